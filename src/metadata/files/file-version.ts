@@ -1,0 +1,28 @@
+import { type BigIntStats, statSync } from "node:fs";
+
+/** A file at one moment. The change time moves on every write, even one that keeps the size and the mtime. */
+export interface FileVersion {
+  path: string;
+  size: number;
+  changedNs: bigint;
+}
+
+/** Follows links. Undefined when nothing is there. */
+export function statIfPresent(path: string): BigIntStats | undefined {
+  return statSync(path, { bigint: true, throwIfNoEntry: false });
+}
+
+export function versionOf(path: string): FileVersion | undefined {
+  const stats = statIfPresent(path);
+  return stats?.isFile() ? { path, size: Number(stats.size), changedNs: stats.ctimeNs } : undefined;
+}
+
+/** Equal for two listings of a file exactly when it was not written in between. */
+export function versionKey(file: FileVersion): string {
+  return `${file.size}:${file.changedNs}:${file.path}`;
+}
+
+export function isUnchanged(file: FileVersion): boolean {
+  const now = versionOf(file.path);
+  return now?.size === file.size && now.changedNs === file.changedNs;
+}
