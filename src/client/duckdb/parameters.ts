@@ -1,0 +1,23 @@
+import type { Parameter } from "../../core/replay.js";
+import { toJson } from "../../engines/duckdb/parameter-json.js";
+
+/** One call that bound a parameter. */
+export interface Binding {
+  name: string;
+  method?: string;
+  value: unknown;
+  type?: unknown;
+}
+
+/** From the `values` and `types` of `connection.run`: two arrays, or two records by name. */
+export function bindingsOf(values: object = [], types: object = []): Binding[] {
+  return Object.entries(values ?? []).map(([key, value]) => ({
+    name: Array.isArray(values) ? String(Number(key) + 1) : key,
+    value,
+    type: Reflect.get(types ?? [], key),
+  }));
+}
+
+export function toParameter({ name, method, value = null, type }: Binding): Parameter {
+  return { name, method, value: toJson(value), type: toJson(type) };
+}

@@ -1,0 +1,86 @@
+import type { DuckDBConnection } from "@duckdb/node-api";
+import { Recent } from "../../core/recent.js";
+import type { Shape } from "../../core/sql/shape.js";
+import { TimeAllowance } from "../../core/time-allowance.js";
+import type { Definition, Place } from "../../engines/duckdb/context.js";
+import { Names } from "../../engines/duckdb/sql/names.js";
+import { Parser } from "../../engines/duckdb/sql/parser.js";
+import { readHome, readMacros, readRelations } from "./catalogue.js";
+import { type Plan, planOf } from "./plan.js";
+
+/** Listing macros takes DuckDB about 15 ms, so the listings that can wait share this, across all connections. */
+const macroListings = new TimeAllowance(0.02, 250);
+
+export interface Planned {
+  plan: Plan;
+  home: Place;
+  doubt?: string;
+}
+
+/** Keeps the connection's views and macros, and the plans that were made from them. */
+export class Planner {
+  private readonly parser: Parser;
+  private readonly plans = new Recent<Plan>(1000);
+  private namesKey?: string;
+  private home: Place = { database: "", schema: "" };
+  private relations: Definition[] = [];
+  private macros?: Definition[];
+  private names = new Names([], this.home);
+  private mustListMacros = false;
+
+  constructor(private readonly connection: DuckDBConnection) {
+    this.parser = new Parser(connection);
+  }
+
+  /** After a statement that may have changed the catalogue in a way that `namesKey` does not show. */
+  forget(changed: "tables" | "macros"): void {
+    this.namesKey = undefined;
+    this.mustListMacros ||= changed === "macros";
+  }
+
+  recall(sql: string, shape: Shape): Planned | undefined {
+    const plan = this.plans.get(shape.hash) ?? this.plans.get(sql);
+    return plan && { plan, home: this.home, doubt: "its session was last read before it ran" };
+  }
+
+  async plan(sql: string, shape: Shape, namesKey: string, sampled: boolean, builtIn: Set<string>): Promise<Planned> {
+    if (namesKey !== this.namesKey) await this.listRelations(namesKey);
+    let listsMacros = this.mustListMacros || ((sampled || !this.macros) && macroListings.available);
+    if (listsMacros) await this.listMacros();
+    let plan = this.recall(sql, shape)?.plan;
+    if (!plan) {
+      plan = await planOf(sql, this.names, this.parser);
+      if (!listsMacros && !plan.calls.every((name) => builtIn.has(name))) {
+        listsMacros = true;
+        await this.listMacros();
+        plan = await planOf(sql, this.names, this.parser);
+      }
+      this.plans.set(plan.dependsOnLiterals ? sql : shape.hash, plan);
+    }
+    const mayUseOldMacro = !this.macros || plan.definitions.some(({ kind }) => kind.endsWith("macro"));
+    const doubt = mayUseOldMacro && !listsMacros ? "its macros may have changed since they were read" : plan.doubt;
+    return { plan, home: this.home, doubt };
+  }
+
+  private async listRelations(namesKey: string): Promise<void> {
+    this.home = await readHome(this.connection);
+    this.relations = await readRelations(this.connection);
+    this.namesKey = namesKey;
+    this.rename();
+  }
+
+  private async listMacros(): Promise<void> {
+    const start = performance.now();
+    const macros = await readMacros(this.connection);
+    macroListings.spend(performance.now() - start);
+    const changed = JSON.stringify(macros) !== JSON.stringify(this.macros ?? []);
+    this.macros = macros;
+    this.mustListMacros = false;
+    if (changed) this.rename();
+  }
+
+  private rename(): void {
+    this.names = new Names([...this.relations, ...(this.macros ?? [])], this.home);
+    this.plans.clear();
+  }
+}

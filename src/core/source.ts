@@ -1,0 +1,46 @@
+/** The limits of one rerun, however many runs it takes. */
+export interface Budget {
+  seconds: number;
+  memoryBytes: number;
+  /** The size of the files that a query may name. */
+  bytes: number;
+  /** The rows that a result may have. */
+  rows: number;
+  threads: number;
+  /** The share of wall-clock time that the service may spend on this source. */
+  share: number;
+}
+
+export interface Table {
+  /** An absolute file, folder or glob. */
+  path: string;
+  layoutVersion?: string;
+}
+
+/** Data that reruns may read, and the engine that reads it. */
+export interface Source {
+  name: string;
+  engine: "duckdb";
+  /** Matched against `db.namespace` when a span names no source. */
+  namespace?: string;
+  tables: Record<string, Table>;
+  /** Absolute folders under which a query may name files. */
+  roots: string[];
+  budget: Budget;
+}
+
+const GIB = 2 ** 30;
+
+export const DEFAULT_BUDGET: Budget = {
+  seconds: 30,
+  memoryBytes: GIB,
+  bytes: 20 * GIB,
+  rows: 10_000_000,
+  threads: 1,
+  share: 0.1,
+};
+
+/** SQL names ignore case. */
+export function findTable(source: Source, name: string): Table | undefined {
+  return Object.entries(source.tables).find(([key]) => key.toLowerCase() === name.toLowerCase())?.[1];
+}

@@ -1,0 +1,34 @@
+import type { Counters } from "./counters.js";
+
+/** One recorded run of a query. Only `replay` holds literals. */
+export interface Span extends Counters {
+  traceId: string;
+  spanId: string;
+  parentSpanId?: string;
+  startedAt: Date;
+  durationMs: number;
+  failed: boolean;
+  service?: string;
+  system?: string;
+  namespace?: string;
+  source?: string;
+  table?: string;
+  queryHash: string;
+  normalisedText?: string;
+  snapshot?: string;
+  layoutVersion?: string;
+  rowsReturned?: number;
+  checksum?: string;
+  order?: string;
+  engineVersion?: string;
+  cachePolicy?: string;
+  /** A `Replay` as JSON. It is stored for samples only. */
+  replay?: string;
+  /** Why the span cannot be replayed, when that is plain on arrival. */
+  obstacle?: Obstacle;
+}
+
+export interface Obstacle {
+  reason: "no_source" | "not_replayable";
+  detail: string;
+}

@@ -1,0 +1,69 @@
+export interface Token {
+  kind: "word" | "quoted" | "literal" | "parameter" | "symbol";
+  text: string;
+  /** Where the token starts in the SQL. */
+  at: number;
+}
+
+// Every quoted form also ends at the end of the text, so a truncated literal is still a literal.
+const PLAIN_STRING = "'[^']*(?:''[^']*)*'?";
+const ESCAPED_STRING = String.raw`'[^'\\]*(?:(?:\\[^]|'')[^'\\]*)*'?`;
+const DOLLAR_STRING = String.raw`\$(?<tag>(?:[\p{L}_][\p{L}\d_]*)?)\$[^]*?(?:\$\k<tag>\$|$)`;
+const NUMBER = String.raw`0[xb][\da-f_]+|(?:\d[\d_]*\.?[\d_]*|\.\d[\d_]*)(?:e[+-]?\d+)?`;
+
+function lexer(string: string): RegExp {
+  const alternatives = [
+    String.raw`(\s+|--[^\r\n]*|/\*)`,
+    `(e${ESCAPED_STRING}|[bnx]?${string}|${DOLLAR_STRING}|${NUMBER})`,
+    String.raw`([\p{L}_][\p{L}\p{M}\p{N}_$]*)`,
+    '("[^"]*(?:""[^"]*)*"?)',
+    String.raw`(\?\d*|\$[\p{L}\d_]+)`,
+    String.raw`::|:=|=>|->>?|<[=>]|[>!=]=|\|\||//|[^]`,
+  ];
+  return new RegExp(alternatives.join("|"), "iuy");
+}
+
+const STANDARD = lexer(PLAIN_STRING);
+const WITH_BACKSLASHES = lexer(`(?:${ESCAPED_STRING}|${ESCAPED_STRING.replaceAll("'", '"')})`);
+const BACKSLASH_SYSTEMS = new Set(["mysql", "mariadb", "clickhouse", "hive"]);
+
+/** Splits SQL without parsing it, and drops comments. `system` is a `db.system.name`. */
+export function tokenise(sql: string, system = ""): Token[] {
+  const pattern = BACKSLASH_SYSTEMS.has(system) ? WITH_BACKSLASHES : STANDARD;
+  const tokens: Token[] = [];
+  pattern.lastIndex = 0;
+  for (let match = pattern.exec(sql); match; match = pattern.exec(sql)) {
+    const [text, ignored, literal, , word, quoted, parameter] = match;
+    if (ignored === "/*") pattern.lastIndex = endOfComment(sql, pattern.lastIndex);
+    if (ignored) continue;
+    const kind = word ? "word" : literal ? "literal" : quoted ? "quoted" : parameter ? "parameter" : "symbol";
+    tokens.push({ kind, text, at: match.index });
+  }
+  return tokens;
+}
+
+function endOfComment(sql: string, from: number): number {
+  const marks = /\/\*|\*\//g;
+  marks.lastIndex = from;
+  for (let depth = 1; depth > 0; ) {
+    const mark = marks.exec(sql);
+    if (!mark) return sql.length;
+    depth += mark[0] === "/*" ? 1 : -1;
+  }
+  return marks.lastIndex;
+}
+
+export function splitStatements(tokens: Token[]): Token[][] {
+  const statements: Token[][] = [[]];
+  for (const token of tokens) {
+    if (token.text === ";") statements.push([]);
+    else statements.at(-1)?.push(token);
+  }
+  return statements.filter((statement) => statement.length > 0);
+}
+
+const QUERY_OPENERS = new Set(["select", "with", "from", "values", "table", "pivot", "unpivot", "("]);
+
+export function isQuery(statement: Token[]): boolean {
+  return QUERY_OPENERS.has(statement[0]?.text.toLowerCase() ?? "");
+}

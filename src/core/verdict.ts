@@ -1,0 +1,86 @@
+import type { Json } from "./json.js";
+
+export type Verdict = "match" | "mismatch" | "inconclusive";
+
+export type Basis = "reported" | "paired";
+
+export type Reason =
+  | "nondeterministic"
+  | "data_changed"
+  | "context_differs"
+  | "not_replayable"
+  | "refused"
+  | "over_budget"
+  | "engine_error"
+  | "reference_pruned"
+  | "no_source";
+
+export type Cause = "metadata" | "reader" | "unreproduced" | "unknown";
+
+export type ExampleRow = Record<string, Json>;
+
+export interface RunSummary {
+  rows: number | null;
+  checksum: string | null;
+  groups_considered: number | null;
+  groups_read: number | null;
+  bytes_opened: number | null;
+}
+
+/** The end of one rerun, named as `check --json` prints it and as the store keeps it. */
+export interface Outcome {
+  verdict: Verdict;
+  basis: Basis | null;
+  reason: Reason | null;
+  cause: Cause | null;
+  /** One sentence in prunewatch's own words. It holds no literal and no value from the data. */
+  detail: string;
+  /** The results agree only up to the rounding of float aggregates, over the same input rows. */
+  tolerance: boolean;
+  pruned: RunSummary | null;
+  reference: RunSummary | null;
+  snapshot: string | null;
+  engine_version: string | null;
+  /** What turned pruning off, and the session settings that both runs had. */
+  settings: Record<string, string>;
+  /** The last three can hold personal data. */
+  missing_rows: ExampleRow[];
+  extra_rows: ExampleRow[];
+  engine_message: string | null;
+}
+
+export function outcome(fields: Pick<Outcome, "verdict" | "detail"> & Partial<Outcome>): Outcome {
+  const { verdict, ...rest } = fields;
+  return {
+    verdict,
+    basis: null,
+    reason: null,
+    cause: null,
+    tolerance: false,
+    pruned: null,
+    reference: null,
+    snapshot: null,
+    engine_version: null,
+    settings: {},
+    missing_rows: [],
+    extra_rows: [],
+    engine_message: null,
+    ...rest,
+  };
+}
+
+/** Thrown from anywhere in a rerun to end it as `inconclusive`. The message becomes the `detail`. */
+export class Inconclusive extends Error {
+  constructor(
+    readonly reason: Reason,
+    detail: string,
+    readonly engineMessage?: string,
+  ) {
+    super(detail);
+  }
+
+  toOutcome(): Outcome {
+    const { reason, message: detail, engineMessage = null } = this;
+    return outcome({ verdict: "inconclusive", reason, detail, engine_message: engineMessage });
+  }
+}

@@ -1,0 +1,82 @@
+import { isAbsolute } from "node:path";
+import { formatBytes } from "../../core/format.js";
+import { findTable, type Source } from "../../core/source.js";
+import { Inconclusive } from "../../core/verdict.js";
+import type { FileVersion } from "../../metadata/files/file-version.js";
+import { escapeGlob } from "../../metadata/files/glob.js";
+import { findSnapshot, snapshotOf } from "../../metadata/files/snapshot.js";
+import { tableFiles } from "../../metadata/files/table-files.js";
+import type { RerunRequest } from "../engine.js";
+import { SourceFiles } from "./source-files.js";
+import { become, type Node } from "./sql/ast.js";
+import { call, parquetScan, string } from "./sql/build.js";
+import type { Expansion } from "./sql/expand.js";
+import { pathsOf, scansOf } from "./sql/scans.js";
+
+const DEFAULT_QUALIFIERS = new Set(["memory", "main"]);
+
+export interface Pinned {
+  /** The files of each scan in the query. */
+  scans: FileVersion[][];
+  /** Each file once. */
+  files: FileVersion[];
+  snapshot: string;
+  doubt?: string;
+}
+
+/** Rewrites every scan to name its files one by one, so that all runs read the same data whatever is appended. */
+export function pin({ query, tables }: Expansion, request: RerunRequest, folder: string): Pinned {
+  const { source, replay } = request;
+  const sourceFiles = new SourceFiles(source);
+  const named = scansOf(query).map((scan) => ({ scan, paths: pathsOf(scan, replay.parameters ?? []) }));
+  const listed = [
+    ...named.map(({ scan, paths }) => ({ scan, files: paths.flatMap((path) => sourceFiles.list(path, folder)) })),
+    ...tables.map((table) => ({ scan: table, files: scanTable(table, source) })),
+  ];
+  const all = listed.flatMap(({ files }) => files);
+  const wasThere = findSnapshot(request.snapshot ?? "", all) ?? (() => true);
+  const scans = listed.map(({ scan, files }) => nameFiles(scan, files.filter(wasThere)));
+  const files = [...new Map(scans.flat().map((file) => [file.path, file])).values()];
+  requireAffordable(files, source);
+
+  const wasRelative = named.some(({ paths }) => !paths.every(isAbsolute));
+  const showsPaths = folder.includes("=") || /"filename"/i.test(JSON.stringify(query));
+  const doubt = wasRelative && showsPaths ? "its relative paths show in the result" : undefined;
+  return { scans, files, snapshot: snapshotOf(files), doubt };
+}
+
+function scanTable(reference: Node, source: Source): FileVersion[] {
+  const path = reference.qualified_name?.path ?? [];
+  const name = path.at(-1) ?? "";
+  const isLocal = path.slice(0, -1).every((part) => DEFAULT_QUALIFIERS.has(part.toLowerCase()));
+  const table = isLocal ? findTable(source, name) : undefined;
+  if (!table) {
+    const known = Object.keys(source.tables).join(", ") || "none";
+    const what = /^\w+$/.test(name) ? path.join(".") : "a file";
+    throw new Inconclusive(
+      "refused",
+      `The query reads ${what}, which is not a table of the source (it has: ${known}).`,
+    );
+  }
+  become(reference, parquetScan(table.path, reference, name));
+  return tableFiles(table.path);
+}
+
+function nameFiles(scan: Node, files: FileVersion[]): FileVersion[] {
+  if (files.length === 0) throw new Inconclusive("data_changed", "A table or path in the query now has no files.");
+  const list = {
+    ...call("list_value"),
+    arguments: files.map(({ path }) => ({ expression: string(escapeGlob(path)) })),
+  };
+  scan.function?.arguments?.splice(0, 1, { expression: list });
+  return files;
+}
+
+function requireAffordable(files: FileVersion[], { budget }: Source): void {
+  const bytes = files.reduce((total, { size }) => total + size, 0);
+  if (bytes <= budget.bytes) return;
+  throw new Inconclusive(
+    "over_budget",
+    `The query's files hold ${formatBytes(bytes)}, and budget.bytes allows ${formatBytes(budget.bytes)}.`,
+  );
+}

@@ -1,0 +1,171 @@
+import { type DuckDBPreparedStatement, version } from "@duckdb/node-api";
+import type { RowBatch } from "../../core/checksum/row-batch.js";
+import type { Counters } from "../../core/counters.js";
+import { Inconclusive } from "../../core/verdict.js";
+import { isUnchanged } from "../../metadata/files/file-version.js";
+import { changedWithin } from "../../metadata/files/snapshot.js";
+import { EngineFailure, type Freedom, type Rerun, type RerunRequest, type Side, type Variant } from "../engine.js";
+import { bind, nameParameters } from "./bind.js";
+import type { Context } from "./context.js";
+import { failureOf } from "./failure.js";
+import { type Pinned, pin } from "./pin.js";
+import { ChunkBatch } from "./results/chunk-batch.js";
+import { countersOf } from "./results/counters.js";
+import { hasPushedFilter, type Operator, type Profile, parquetScansOf } from "./results/profile.js";
+import { DISABLED_OPTIMIZERS, Sandbox } from "./sandbox.js";
+import { calledName, descendants, modifierOf, type Node } from "./sql/ast.js";
+import { expand } from "./sql/expand.js";
+import { floatProbe } from "./sql/float-probe.js";
+import { floatAggregatesOf, requireRepeatable, tiesOf, unsettledIn } from "./sql/freedom.js";
+import { guard } from "./sql/guard.js";
+import { Names } from "./sql/names.js";
+import { Parser } from "./sql/parser.js";
+import { settle } from "./sql/settle.js";
+
+const STILL_BEING_WRITTEN_MS = 5000;
+const UNFINISHED_FILE = /No magic bytes|too small to be a Parquet file/;
+
+export async function open(request: RerunRequest): Promise<Rerun> {
+  const context = await contextOf(request);
+  const sandbox = await Sandbox.create(request.source.budget, request.scratch);
+  try {
+    await sandbox.restore(context.settings);
+    const parser = new Parser(sandbox.connection);
+    const expansion = await expand(request.replay.sql, new Names(context.definitions, context), parser);
+    const { query } = expansion;
+    guard(query);
+    const pinned = pin(expansion, request, context.folder);
+    requireRepeatable(query);
+    nameParameters(query);
+    await sandbox.lockTo(pinned.files);
+    // The parser applies this setting, so a view or macro keeps the meaning of `/` from when it was made.
+    const mayDivideOtherwise = context.settings.integer_division === "true" && expansion.used.size > 0;
+    const doubt = mayDivideOtherwise ? "integer_division is on" : (context.doubt ?? expansion.doubt ?? pinned.doubt);
+    return new DuckDBRerun(request, { ...context, doubt }, sandbox, parser, query, pinned);
+  } catch (error) {
+    sandbox.close();
+    throw error;
+  }
+}
+
+async function contextOf({ replay }: RerunRequest): Promise<Context> {
+  if (replay.context !== undefined) return (await import("./context-schema.js")).readContext(replay.context);
+  const doubt = "the span does not record its session";
+  return { database: "memory", schema: "main", settings: {}, definitions: [], folder: process.cwd(), doubt };
+}
+
+class DuckDBRerun implements Rerun {
+  readonly engineVersion = version();
+  readonly snapshot: string;
+  readonly settings: Record<string, string>;
+  readonly ordered: boolean;
+  readonly contextDoubt?: string;
+  private readonly texts = new Map<Variant, string>();
+  private columnNames: string[] = [];
+  private knownFreedom?: Freedom;
+
+  constructor(
+    private readonly request: RerunRequest,
+    context: Context,
+    private readonly sandbox: Sandbox,
+    private readonly parser: Parser,
+    private readonly query: Node,
+    private readonly pinned: Pinned,
+  ) {
+    const threads = String(request.source.budget.threads);
+    this.snapshot = pinned.snapshot;
+    this.settings = { disabled_optimizers: DISABLED_OPTIMIZERS.reference, threads, ...context.settings };
+    this.ordered = modifierOf(query, "ORDER") !== undefined;
+    this.contextDoubt = context.doubt;
+  }
+
+  async run(side: Side, variant: Variant, consume: (batch: RowBatch) => void): Promise<Counters> {
+    const text = this.texts.get(variant) ?? (await this.vettedText(await this.queryFor(variant)));
+    this.texts.set(variant, text);
+    await this.sandbox.switchTo(side);
+    await this.withStatement(text, async (statement) => {
+      const result = await statement.stream();
+      try {
+        if (variant === "as_written") this.columnNames = result.deduplicatedColumnNames();
+        for await (const chunk of result) consume(new ChunkBatch(chunk, this.columnNames));
+      } finally {
+        result.closeSync();
+      }
+    });
+    const profile = this.sandbox.profile.read();
+    if (side === "reference") this.requireNothingSkipped(profile);
+    return countersOf(profile, this.pinned.scans.flat(), Number.POSITIVE_INFINITY);
+  }
+
+  async freedom(): Promise<Freedom> {
+    const { query, settings } = this;
+    this.knownFreedom ??= {
+      ties: tiesOf(query),
+      floats: await this.hasFloats(),
+      unsettled: unsettledIn(query, settings),
+    };
+    return this.knownFreedom;
+  }
+
+  dataChanged(): boolean {
+    return !this.pinned.files.every(isUnchanged);
+  }
+
+  close(): void {
+    this.sandbox.close();
+  }
+
+  private async queryFor(variant: Variant): Promise<Node> {
+    if (variant === "as_written") return this.query;
+    const direction = variant === "settled" ? "ASCENDING" : "DESCENDING";
+    return settle(this.query, { direction, floats: (await this.freedom()).floats, columns: this.columnNames.length });
+  }
+
+  /** The engine runs text, not a tree, so it is the text that has to pass the guard. */
+  private async vettedText(query: Node): Promise<string> {
+    const text = await this.parser.print(query);
+    guard(await this.parser.parse(text));
+    return text;
+  }
+
+  private async hasFloats(): Promise<boolean> {
+    const aggregates = floatAggregatesOf(descendants(this.query));
+    if (aggregates.length === 0) return false;
+    if (aggregates.some((aggregate) => calledName(aggregate) !== "sum")) return true;
+    const probe = await this.vettedText(floatProbe(this.query));
+    await this.sandbox.switchTo("reference");
+    // With parameters, binding waits for execution. A stream starts it without reading the data.
+    return this.withStatement(probe, async (statement) => statement.startStream().closeSync()).then(
+      () => false,
+      () => true,
+    );
+  }
+
+  private async withStatement(text: string, use: (statement: DuckDBPreparedStatement) => Promise<void>): Promise<void> {
+    let statement: DuckDBPreparedStatement | undefined;
+    try {
+      statement = await this.sandbox.connection.prepare(text);
+      bind(statement, this.request.replay.parameters ?? []);
+      await use(statement);
+    } catch (error) {
+      throw this.explain(failureOf(error));
+    } finally {
+      statement?.destroySync();
+    }
+  }
+
+  private explain(failure: Inconclusive): Inconclusive {
+    const isUnfinished = failure instanceof EngineFailure && UNFINISHED_FILE.test(failure.engineMessage ?? "");
+    if (!isUnfinished || !changedWithin(this.pinned.files, STILL_BEING_WRITTEN_MS)) return failure;
+    return new Inconclusive("data_changed", "A file is still being written.", failure.engineMessage);
+  }
+
+  private requireNothingSkipped(profile: Profile): void {
+    const answeredFromMetadata = !profile.operator && this.pinned.files.length > 0;
+    const skips = (scan: Operator): boolean =>
+      hasPushedFilter(scan) || scan.row_groups_scanned !== scan.total_row_groups_to_scan;
+    if (answeredFromMetadata || parquetScansOf(profile).some(skips)) {
+      throw new Inconclusive("reference_pruned", "The engine's counters show that the reference run skipped data.");
+    }
+  }
+}

@@ -1,0 +1,13 @@
+import type { Source } from "../core/source.js";
+import type { Engine } from "./engine.js";
+
+interface Registration {
+  /** The `db.system.name` of its spans. */
+  system: string;
+  /** A driver is loaded only by a process that runs queries on it. */
+  load(): Promise<Engine>;
+}
+
+export const ENGINES: Record<Source["engine"], Registration> = {
+  duckdb: { system: "duckdb", load: () => import("./duckdb/rerun.js") },
+};
