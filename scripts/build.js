@@ -1,6 +1,7 @@
-import { execSync } from "node:child_process";
+import { spawnSync } from "node:child_process";
 import { chmodSync, rmSync } from "node:fs";
 
 rmSync("dist", { recursive: true, force: true });
-execSync("tsc", { stdio: "inherit" });
+const { status } = spawnSync("tsc", { stdio: "inherit", shell: true });
+if (status !== 0) process.exit(status ?? 1);
 chmodSync("dist/cli/main.js", 0o755);

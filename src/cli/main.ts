@@ -1,16 +1,98 @@
 #!/usr/bin/env node
-import { Command, CommanderError } from "commander";
+import { createRequire } from "node:module";
+import { Command, CommanderError, Option } from "commander";
+import { DEFAULT_URL } from "../core/attributes.js";
 import { firstLineOf } from "../core/errors.js";
 import { ExitCode } from "./exit-code.js";
+import { printable } from "./output.js";
+
+const { version, description } = createRequire(import.meta.url)("../../package.json");
+
+const config = new Option("--config <file>", "the configuration (default: prunewatch.yaml, if it is there)");
+const dataDir = new Option("--data-dir <dir>", "the embedded store, unless DATABASE_URL is set (default: .prunewatch)");
+const json = new Option("--json", "print JSON, and nothing else, on stdout");
+const port = new Option("--port <n>", "the port to listen on; 0 takes a free one (default: 4318)");
+const url = new Option("--url <url>", "the service").env("PRUNEWATCH_URL").default(DEFAULT_URL);
+
+const exitWith = (code: number): void => {
+  process.exitCode = code;
+};
 
 // Each action imports its own module, so that a command loads only what it uses.
 const program = new Command("prunewatch")
-  .description("Finds out whether your query engine was right to skip the data it skipped.")
+  .description(description)
+  .version(version)
+  .configureOutput({
+    outputError: (message, write) =>
+      write(
+        `${message
+          .replace(/^error/, "prunewatch")
+          .trim()
+          .replaceAll("\n", " ")}\n`,
+      ),
+  })
   .exitOverride();
 
+program
+  .command("demo")
+  .description("write sample data, plant a fault in it, and catch it")
+  .option("--once", "exit when done, and do not go on serving")
+  .addOption(port)
+  .action(async (options) => exitWith(await (await import("./commands/demo.js")).demo(options)));
+
+program
+  .command("serve")
+  .description("collect spans, and rerun the samples")
+  .addOption(config)
+  .addOption(port)
+  .addOption(dataDir)
+  .addOption(new Option("--only <part>", "run one part").choices(["collector", "reconciler", "dashboards"]))
+  .action(async (options) => exitWith(await (await import("./commands/serve.js")).serve(options)));
+
+program
+  .command("check")
+  .description("run one query with pruning on and off, and compare")
+  .argument("<sql>", "one SELECT")
+  .option("--table <name=path>", "a Parquet file, folder or glob; repeatable", (table, all: string[] = []) => [
+    ...all,
+    table,
+  ])
+  .addOption(config)
+  .option("--source <name>", "a source in the configuration")
+  .option("--time <limit>", "stop after this long (default: 30s)")
+  .option("--memory <limit>", "the engine's memory (default: 1GiB)")
+  .addOption(json)
+  .action(async (sql, options) => exitWith(await (await import("./commands/check.js")).check(sql, options)));
+
+program
+  .command("status")
+  .description("count spans and verdicts, and list the newest mismatches")
+  .addOption(url)
+  .addOption(json)
+  .action(async (options) => exitWith(await (await import("./commands/status.js")).status(options)));
+
+program
+  .command("doctor")
+  .description("test the configuration, and tell what stops spans from being replayed")
+  .addOption(config)
+  .addOption(url)
+  .addOption(json)
+  .action(async (options) => exitWith(await (await import("./commands/doctor.js")).doctor(options)));
+
+program
+  .command("migrate")
+  .description("bring the store's schema up to date")
+  .addOption(dataDir)
+  .addOption(json)
+  .action(async (options) => exitWith(await (await import("./commands/migrate.js")).migrate(options)));
+
+/** SQL that opens with a `--` comment would be taken for an option. */
+const asOperand = (argument: string): string =>
+  argument.startsWith("--") && argument.includes("\n") ? ` ${argument}` : argument;
+
 try {
-  await program.parseAsync();
+  await program.parseAsync(process.argv.map(asOperand));
 } catch (error) {
-  if (!(error instanceof CommanderError)) console.error(`prunewatch: ${firstLineOf(error)}`);
-  process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? ExitCode.ok : ExitCode.failure;
+  if (!(error instanceof CommanderError)) console.error(`prunewatch: ${printable(firstLineOf(error))}`);
+  exitWith(error instanceof CommanderError && error.exitCode === 0 ? ExitCode.ok : ExitCode.failure);
 }

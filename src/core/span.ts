@@ -6,7 +6,7 @@ export interface Span extends Counters {
   spanId: string;
   parentSpanId?: string;
   startedAt: Date;
-  durationMs: number;
+  durationMs?: number;
   failed: boolean;
   service?: string;
   system?: string;

@@ -23,7 +23,9 @@ export function instrumentDuckDB<Connection extends object>(
   for (const method of RUNNERS) {
     const run = (...call: Parameters<DuckDBConnection["run"]>): Promise<unknown> => {
       const [sql, values, types] = call;
-      return observer.observe({ sql, bindings: () => bindingsOf(values, types) }, () => original[method](...call));
+      return observer.observe<object>({ sql, bindings: () => bindingsOf(values, types) }, () =>
+        original[method](...call),
+      );
     };
     Object.assign(wrapped, { [method]: run });
   }

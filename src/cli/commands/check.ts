@@ -1,0 +1,72 @@
+import { availableParallelism } from "node:os";
+import { UsageError } from "../../core/errors.js";
+import { DEFAULT_BUDGET, type Source, type Table } from "../../core/source.js";
+import type { Verdict } from "../../core/verdict.js";
+import { tableFiles } from "../../metadata/files/table-files.js";
+import { RerunProcess } from "../../reconciler/process/rerun-process.js";
+import { requirePaths, resolvePath } from "../config/paths.js";
+import { describeOutcome } from "../describe-outcome.js";
+import { ExitCode } from "../exit-code.js";
+import { report } from "../output.js";
+
+const EXIT_CODES: Record<Verdict, number> = {
+  match: ExitCode.ok,
+  mismatch: ExitCode.fault,
+  inconclusive: ExitCode.undecided,
+};
+
+export interface CheckOptions {
+  table?: string[];
+  config?: string;
+  source?: string;
+  time?: string;
+  memory?: string;
+  json?: boolean;
+}
+
+export async function check(sql: string, options: CheckOptions): Promise<number> {
+  if (!sql.trim()) throw new UsageError("The query is empty. Give one SELECT, in quotes.");
+  const source = options.table ? sourceOfTables(options) : await configuredSource(options);
+  requirePaths(source);
+  if (options.time ?? options.memory) await applyLimits(source, options);
+  const reruns = new RerunProcess();
+  const outcome = await reruns.verify({ source, replay: { sql } }).finally(() => reruns.close());
+  report(outcome, options, () => describeOutcome(outcome));
+  return EXIT_CODES[outcome.verdict];
+}
+
+/** Somebody is waiting and chose these files, so the check takes all cores and any number of bytes. */
+function sourceOfTables({ table = [], config, source }: CheckOptions): Source {
+  if (config ?? source) throw new UsageError("Give either --table, or --config and --source, and not both.");
+  const tables = table.map(readTable);
+  const names = new Set(tables.map(([name]) => name.toLowerCase()));
+  if (names.size < tables.length) throw new UsageError("Two --table options have one name. Give each its own.");
+  const budget = { ...DEFAULT_BUDGET, threads: availableParallelism(), bytes: Number.MAX_SAFE_INTEGER };
+  return { name: "check", engine: "duckdb", tables: Object.fromEntries(tables), roots: [], budget };
+}
+
+function readTable(option: string): [string, Table] {
+  const [, name, written] = /^\s*([^=/\\]+?)\s*=\s*(.+)$/s.exec(option) ?? [];
+  if (!name || !written) throw new UsageError(`--table takes NAME=PATH, such as orders=./orders, not "${option}".`);
+  const path = resolvePath(process.cwd(), written);
+  if (tableFiles(path).length === 0) {
+    throw new UsageError(`Table ${name}: there are no data files at ${path}. Give a Parquet file, a folder or a glob.`);
+  }
+  return [name, { path }];
+}
+
+async function configuredSource({ config, source: name }: CheckOptions): Promise<Source> {
+  const { file, sources } = (await import("../config/config.js")).loadConfig(config);
+  if (!file) throw new UsageError("Name the data with --table NAME=PATH, or with --config FILE and --source NAME.");
+  const source = name === undefined && sources.size === 1 ? [...sources.values()][0] : sources.get(name ?? "");
+  if (source) return source;
+  const problem = name === undefined ? "" : `${file} has no source named ${name}. `;
+  throw new UsageError(`${problem}Give --source one of: ${[...sources.keys()].join(", ") || "(none is configured)"}.`);
+}
+
+async function applyLimits({ budget }: Source, { time, memory }: CheckOptions): Promise<void> {
+  const { parseOption } = await import("../config/option.js");
+  const { rerunMemory, rerunTime } = await import("../config/schema.js");
+  budget.seconds = parseOption("--time", time, rerunTime) ?? budget.seconds;
+  budget.memoryBytes = parseOption("--memory", memory, rerunMemory) ?? budget.memoryBytes;
+}

@@ -1,0 +1,90 @@
+import { firstLineOf } from "../../core/errors.js";
+import { count, formatBytes, percent } from "../../core/format.js";
+import type { Source } from "../../core/source.js";
+import { quoteIdentifier } from "../../core/sql/quote.js";
+import { tableFiles } from "../../metadata/files/table-files.js";
+import { RerunProcess } from "../../reconciler/process/rerun-process.js";
+import type { Replayability } from "../../store/replayability.js";
+import { fetchReport } from "../api-client.js";
+import { loadConfig } from "../config/config.js";
+import { requirePaths } from "../config/paths.js";
+import { ExitCode } from "../exit-code.js";
+import { report } from "../output.js";
+
+const OBSTACLES_SHOWN = 10;
+
+interface Check {
+  subject: string;
+  ok: boolean;
+  detail: string;
+}
+
+export async function doctor(options: { config?: string; url: string; json?: boolean }): Promise<number> {
+  const { file, sources } = loadConfig(options.config);
+  for (const source of sources.values()) requirePaths(source);
+  const detail = file
+    ? `${file} has ${count(sources.size, "source")}`
+    : "there is no prunewatch.yaml here; give --config";
+  const checks: Check[] = [{ subject: "configuration", ok: sources.size > 0, detail }, ...(await checkTables(sources))];
+  const isConfigured = checks.every(({ ok }) => ok);
+
+  const replay = await fetchReport<Replayability>(options.url, "/api/replayability", "replayable").catch((error) => {
+    checks.push({ subject: "service", ok: false, detail: firstLineOf(error) });
+    return null;
+  });
+  if (replay) checks.push({ subject: "service", ok: true, detail: `it answers at ${options.url}` });
+
+  report({ checks, replay }, options, () => [
+    ...checks.map(({ subject, ok, detail }) => `${ok ? "ok  " : "FAIL"}  ${subject}: ${detail}`),
+    ...(replay ? ["", ...describe(replay)] : []),
+  ]);
+  if (!isConfigured) return ExitCode.fault;
+  return replay ? ExitCode.ok : ExitCode.undecided;
+}
+
+async function checkTables(sources: Map<string, Source>): Promise<Check[]> {
+  const reruns = new RerunProcess();
+  const checks: Check[] = [];
+  try {
+    for (const source of sources.values()) {
+      for (const [name, { path }] of Object.entries(source.tables)) {
+        checks.push({ subject: `table ${source.name}.${name}`, ...(await tryTable(reruns, source, name, path)) });
+      }
+    }
+    return checks;
+  } finally {
+    reruns.close();
+  }
+}
+
+/** A real rerun that reads no rows, under the source's own budget. */
+async function tryTable(
+  reruns: RerunProcess,
+  source: Source,
+  name: string,
+  path: string,
+): Promise<Omit<Check, "subject">> {
+  const files = tableFiles(path);
+  if (files.length === 0) return { ok: false, detail: `${path} holds no data files` };
+  const trial = await reruns.verify({ source, replay: { sql: `FROM ${quoteIdentifier(name)} LIMIT 0` } });
+  if (trial.verdict !== "match")
+    return { ok: false, detail: `${trial.detail} ${firstLineOf(trial.engine_message ?? "")}` };
+  const size = formatBytes(files.reduce((total, file) => total + file.size, 0));
+  return {
+    ok: true,
+    detail: `${count(files.length, "file")}, ${size}; a rerun on ${source.engine} ${trial.engine_version} works`,
+  };
+}
+
+function describe({ spans, replayable, obstacles }: Replayability): string[] {
+  if (spans === 0) return ["No spans have arrived yet."];
+  return [
+    `${percent(replayable, spans)} of the newest ${count(spans, "span")} can be replayed and judged.`,
+    ...obstacles
+      .slice(0, OBSTACLES_SHOWN)
+      .flatMap(({ reason, detail, spans: stopped, example }) => [
+        `${percent(stopped, spans).padStart(7)}  ${reason}: ${detail}`,
+        ...(example ? [`         such as: ${example.slice(0, 200)}`] : []),
+      ]),
+  ];
+}

@@ -1,0 +1,59 @@
+import { existsSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import type { Sampling } from "../../collector/sampling.js";
+import { DEFAULT_PORT } from "../../core/attributes.js";
+import { UsageError } from "../../core/errors.js";
+import { DEFAULT_COOLDOWN_SECONDS, DEFAULT_SAMPLE_RATE } from "../../core/sampling.js";
+import { DEFAULT_BUDGET, type Source } from "../../core/source.js";
+import { isLoopback } from "../service/loopback.js";
+import { resolvePath } from "./paths.js";
+import { readConfigFile } from "./read-file.js";
+import { type ConfigFile, fileSchema } from "./schema.js";
+
+const DEFAULT_FILE = "prunewatch.yaml";
+
+export interface Config {
+  /** Absent when there is none, and all is at its default. */
+  file?: string;
+  sources: Map<string, Source>;
+  sampling: Sampling;
+  host: string;
+  port: number;
+  tokens: ConfigFile["tokens"];
+}
+
+export function loadConfig(file = existsSync(DEFAULT_FILE) ? DEFAULT_FILE : undefined): Config {
+  const { sources, sampling, listen, tokens } = file === undefined ? fileSchema.parse({}) : readConfigFile(file);
+  const { host = "127.0.0.1", port = DEFAULT_PORT } = listen;
+  if (!isLoopback(host) && tokens.length === 0) {
+    throw new UsageError(`${file}: listen.host ${host} is open to the network. Add tokens, or use 127.0.0.1.`);
+  }
+  const folder = dirname(resolve(file ?? DEFAULT_FILE));
+  return {
+    file,
+    sources: new Map(Object.entries(sources).map(([name, source]) => [name, toSource(name, source, folder)])),
+    sampling: {
+      rate: sampling.rate ?? DEFAULT_SAMPLE_RATE,
+      cooldownSeconds: sampling.cooldown ?? DEFAULT_COOLDOWN_SECONDS,
+    },
+    host,
+    port,
+    tokens,
+  };
+}
+
+function toSource(name: string, written: ConfigFile["sources"][string], folder: string): Source {
+  const { time: seconds = DEFAULT_BUDGET.seconds, memory = DEFAULT_BUDGET.memoryBytes, ...limits } = written.budget;
+  const tables = Object.entries(written.tables).map(([table, { path, layout_version }]) => [
+    table,
+    { path: resolvePath(folder, path), layoutVersion: layout_version },
+  ]);
+  return {
+    name,
+    engine: written.engine,
+    namespace: written.namespace,
+    tables: Object.fromEntries(tables),
+    roots: written.roots.map((root) => resolvePath(folder, root)),
+    budget: { ...DEFAULT_BUDGET, ...limits, seconds, memoryBytes: memory },
+  };
+}

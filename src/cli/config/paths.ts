@@ -1,0 +1,23 @@
+import { homedir } from "node:os";
+import { resolve } from "node:path";
+import { UsageError } from "../../core/errors.js";
+import type { Source } from "../../core/source.js";
+import { statIfPresent } from "../../metadata/files/file-version.js";
+import { globBase } from "../../metadata/files/glob.js";
+
+/** A shell expands `~` neither in a file nor after `NAME=`. */
+export function resolvePath(folder: string, path: string): string {
+  if (/^\w{2,}:\/\//.test(path)) throw new UsageError(`${path} is a URL. Give a local file, folder or glob.`);
+  return resolve(folder, path.replace(/^~(?=$|\/)/, homedir));
+}
+
+/** A table may have no files yet, but the place for them has to exist. */
+export function requirePaths({ name, tables, roots }: Source): void {
+  for (const [table, { path }] of Object.entries(tables)) {
+    if (statIfPresent(path) ?? statIfPresent(globBase(path))) continue;
+    throw new UsageError(`Table ${table}: ${path} does not exist. Give a Parquet file, a folder or a glob.`);
+  }
+  for (const root of roots.filter((path) => !statIfPresent(path)?.isDirectory())) {
+    throw new UsageError(`Source ${name}: the root ${root} is not a folder. Correct it, or remove it from roots.`);
+  }
+}

@@ -1,0 +1,87 @@
+import { z } from "zod";
+
+const BYTES = { b: 1, kb: 1e3, mb: 1e6, gb: 1e9, tb: 1e12, kib: 2 ** 10, mib: 2 ** 20, gib: 2 ** 30, tib: 2 ** 40 };
+const SECONDS = { ms: 0.001, s: 1, m: 60, min: 60, h: 3600, d: 86_400 };
+const DAY = SECONDS.d;
+
+/** A number with a unit. A bare number is refused, since its unit would be a guess. */
+function quantity(units: Record<string, number>, example: string, least: number, most: number, range: string) {
+  return z.unknown().transform((value, context) => {
+    const [, amount, unit = ""] = /^(\d+(?:\.\d+)?)\s*([a-z]+)$/i.exec(String(value).trim()) ?? [];
+    const total = Number(amount) * (units[unit.toLowerCase()] ?? Number.NaN);
+    if (total >= least && total <= most) return total;
+    context.addIssue(Number.isNaN(total) ? `must be a number with a unit, such as ${example}` : `must be ${range}`);
+    return z.NEVER;
+  });
+}
+
+export const rerunTime = quantity(SECONDS, "30s", 0.1, DAY, "from 100ms to 24h");
+export const rerunMemory = quantity(BYTES, "1GiB", 16 * BYTES.mib, 2 ** 50, "at least 16MiB").transform(Math.round);
+
+/** A variable is always text, so a number may come as one. */
+const number = (schema: z.ZodNumber): z.ZodType<number> =>
+  z.preprocess((value) => (typeof value === "string" && /^\s*[\d.]+\s*$/.test(value) ? Number(value) : value), schema);
+
+const whole = (least: number, most: number): z.ZodType<number> => {
+  const error = `must be a whole number from ${least} to ${most}`;
+  return number(z.number(error).int(error).min(least, error).max(most, error));
+};
+
+const FRACTION = "must be a number from 0 to 1, such as 0.01";
+const fraction = z.number(FRACTION).min(0, FRACTION).max(1, FRACTION);
+
+const text = z.string("must be text; put it in quotes").trim().min(1, "must not be empty");
+
+const mapping = (issue: { code: string }): string | undefined =>
+  issue.code === "invalid_type" ? "must be a mapping of keys to values" : undefined;
+
+function section<Shape extends z.ZodRawShape>(shape: Shape) {
+  const known = Object.keys(shape).join(", ");
+  const error = (issue: { code: string }): string => mapping(issue) ?? `is not a known key; the keys here are ${known}`;
+  return z.strictObject(shape, { error });
+}
+
+const table = z.preprocess(
+  (value) => (typeof value === "string" ? { path: value } : value),
+  section({ path: text, layout_version: text.optional() }),
+);
+
+const source = section({
+  engine: z.literal("duckdb", "must be duckdb"),
+  namespace: text.optional(),
+  tables: z.record(z.string(), table, { error: mapping }).default({}),
+  roots: z.array(text, "must be a list of folders, such as [./exports]").default([]),
+  budget: section({
+    time: rerunTime.optional(),
+    memory: rerunMemory.optional(),
+    bytes: quantity(BYTES, "20GiB", 1, 2 ** 53, "above zero").optional(),
+    rows: whole(1, 100_000_000).optional(),
+    threads: whole(1, 1024).optional(),
+    share: number(fraction.positive("must be above 0")).optional(),
+  }).default({}),
+});
+
+export const ROLES = ["send", "read", "operate", "sign_off"] as const;
+
+export const port = whole(0, 65_535);
+
+export const fileSchema = section({
+  sources: z.record(z.string(), source, { error: mapping }).default({}),
+  sampling: section({
+    rate: number(fraction).optional(),
+    cooldown: quantity(SECONDS, "1h", 0, 365 * DAY, "at most 365d").optional(),
+  }).default({}),
+  listen: section({ host: text.optional(), port: port.optional() }).default({}),
+  tokens: z
+    .array(
+      section({
+        name: text,
+        role: z.enum(ROLES, `must be one of ${ROLES.join(", ")}`),
+        token: text.regex(/^[!-~]{16,}$/, "must be at least 16 ASCII characters, without spaces"),
+      }),
+      "must be a list",
+    )
+    .default([]),
+});
+
+export type ConfigFile = z.infer<typeof fileSchema>;

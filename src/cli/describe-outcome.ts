@@ -1,0 +1,27 @@
+import { formatBytes } from "../core/format.js";
+import type { ExampleRow, Outcome, RunSummary } from "../core/verdict.js";
+import { partOf, table } from "./output.js";
+
+export function describeOutcome(outcome: Outcome): string[] {
+  const { verdict, reason, detail, pruned, reference, engine_message } = outcome;
+  const runs = [...describeRun("pruned", pruned), ...describeRun("reference", reference)];
+  const sections = [
+    [`${verdict}${reason ? ` (${reason})` : ""}: ${detail}`],
+    reason === "over_budget" ? ["--time and --memory raise those two limits."] : [],
+    engine_message?.split("\n").map((line) => `  ${line}`) ?? [],
+    runs.length > 0 ? table([["", "rows", "groups read", "bytes read", "checksum"], ...runs]) : [],
+    describeRows("Missing from the pruned result", outcome.missing_rows),
+    describeRows("In the pruned result only", outcome.extra_rows),
+  ];
+  return sections.filter((lines) => lines.length > 0).flatMap((lines, index) => (index > 0 ? ["", ...lines] : lines));
+}
+
+function describeRun(side: string, run: RunSummary | null): string[][] {
+  if (!run) return [];
+  const bytes = run.bytes_opened === null ? "-" : formatBytes(run.bytes_opened);
+  return [[side, String(run.rows), partOf(run.groups_read, run.groups_considered), bytes, run.checksum ?? "-"]];
+}
+
+function describeRows(title: string, rows: ExampleRow[]): string[] {
+  return rows.length > 0 ? [`${title}:`, ...rows.map((row) => `  ${JSON.stringify(row)}`)] : [];
+}

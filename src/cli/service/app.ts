@@ -1,0 +1,43 @@
+import { Hono } from "hono";
+import { HTTPException } from "hono/http-exception";
+import { sql } from "kysely";
+import { collect } from "../../collector/collector.js";
+import { errorResponse, otlpRoutes } from "../../collector/otlp/http.js";
+import { messageOf } from "../../core/errors.js";
+import type { Log } from "../../core/log.js";
+import { apiRoutes } from "../../dashboards/api.js";
+import type { Store } from "../../store/schema.js";
+import type { Config } from "../config/config.js";
+import { refuseWebPages, requireToken } from "./access.js";
+
+const RETRY_AFTER_SECONDS = "2";
+
+export function createApp(store: Store, config: Config, collects: boolean, log: Log): Hono {
+  const { sources, sampling, tokens } = config;
+  const app = new Hono()
+    .use(refuseWebPages(tokens))
+    .get("/healthz", (context) => context.text("ok\n"))
+    .get("/readyz", async (context) => {
+      await sql`SELECT 1`.execute(store);
+      return context.text("ok\n");
+    })
+    .use(requireToken(tokens))
+    .route("/", apiRoutes(store));
+  if (collects) {
+    app.route(
+      "/",
+      otlpRoutes((spans) => collect(spans, { store, sources, sampling })),
+    );
+  }
+  return app
+    .notFound((context) =>
+      errorResponse(context, new HTTPException(404, { message: "There is nothing at this path." })),
+    )
+    .onError((error, context) => {
+      if (error instanceof HTTPException) return errorResponse(context, error);
+      log.error({ error: messageOf(error), path: context.req.path }, "a request failed");
+      // Exporters retry a 503, and drop their spans on a 500.
+      context.header("Retry-After", RETRY_AFTER_SECONDS);
+      return errorResponse(context, new HTTPException(503, { message: "The store is not available. Try again." }));
+    });
+}

@@ -1,0 +1,29 @@
+import { findTable, type Source } from "../core/source.js";
+import type { Span } from "../core/span.js";
+import { ENGINES } from "../engines/registry.js";
+
+/** Gives the span its source, and its table's layout version if it names none. */
+export function assignSource(span: Span, sources: Map<string, Source>): void {
+  const matches = [...sources.values()].filter((source) => fits(source, span));
+  const withTable = matches.filter((source) => findTable(source, span.table ?? ""));
+  const [source, another] = withTable.length > 0 ? withTable : matches;
+  if (source && !another) {
+    span.source = source.name;
+    span.layoutVersion ??= findTable(source, span.table ?? "")?.layoutVersion;
+    return;
+  }
+  span.replay = undefined;
+  span.obstacle = { reason: "no_source", detail: whyNoSource(span, another !== undefined) };
+}
+
+function fits(source: Source, { source: named, system, namespace }: Span): boolean {
+  if (system !== undefined && system !== ENGINES[source.engine].system) return false;
+  if (named !== undefined) return named === source.name;
+  return source.namespace === undefined || source.namespace === namespace;
+}
+
+function whyNoSource({ source, system = "any engine", namespace }: Span, isAmbiguous: boolean): string {
+  if (isAmbiguous) return "Several sources fit. Set prunewatch.source on the span, or a namespace on each source.";
+  if (source !== undefined) return `The configuration has no source named ${source} for ${system}.`;
+  return `The configuration has no source for ${system}${namespace ? ` and namespace ${namespace}` : ""}.`;
+}

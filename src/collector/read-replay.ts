@@ -1,0 +1,41 @@
+import { z } from "zod";
+import { Attribute } from "../core/attributes.js";
+import { MAX_REPLAY_BYTES } from "../core/replay.js";
+import type { Span } from "../core/span.js";
+import type { Token } from "../core/sql/tokens.js";
+import { storable } from "../core/text.js";
+
+const schema = z.union([
+  z.object({ obstacle: z.string().max(1000) }),
+  z.object({
+    sql: z.string(),
+    parameters: z.array(z.object({ name: z.string(), method: z.string().optional() })).optional(),
+  }),
+]);
+
+type Replayable = Pick<Span, "replay" | "obstacle">;
+
+const stoppedBy = (detail: string): Replayable => ({ obstacle: { reason: "not_replayable", detail } });
+
+/** A span that cannot be replayed is still stored, with what stops it. */
+export function readReplay(attribute: string | undefined, text: string | undefined, tokens: Token[]): Replayable {
+  if (Buffer.byteLength(attribute ?? text ?? "") > MAX_REPLAY_BYTES) {
+    return stoppedBy(`The query is over ${MAX_REPLAY_BYTES / 1024} KiB.`);
+  }
+  if (attribute !== undefined) return fromAttribute(attribute);
+  if (text === undefined) return stoppedBy("The span has a query hash but no text.");
+  if (tokens.some(({ kind }) => kind === "parameter")) {
+    return stoppedBy(`The text is sanitised or has parameters, and there is no ${Attribute.replay}.`);
+  }
+  if (/(\.\.\.|…)$/.test(text)) return stoppedBy("The text was cut short by its sender.");
+  return { replay: JSON.stringify({ sql: text }) };
+}
+
+function fromAttribute(json: string): Replayable {
+  try {
+    const replay = schema.parse(JSON.parse(json));
+    return "obstacle" in replay ? stoppedBy(storable(replay.obstacle)) : { replay: storable(json) };
+  } catch {
+    return stoppedBy(`${Attribute.replay} is not JSON with an sql field. An attribute length limit may have cut it.`);
+  }
+}

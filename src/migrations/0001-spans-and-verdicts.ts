@@ -1,0 +1,92 @@
+/** All that can hold personal data is in `prunewatch_private`, so that a reader can be granted the rest. */
+export const statements = [
+  "CREATE SCHEMA prunewatch_private",
+
+  `CREATE TABLE prunewatch.queries (
+    query_hash text PRIMARY KEY,
+    normalised_text text NOT NULL
+  )`,
+
+  `CREATE TABLE prunewatch.spans (
+    trace_id text COLLATE "C" NOT NULL,
+    span_id text COLLATE "C" NOT NULL,
+    parent_span_id text,
+    started_at timestamptz NOT NULL,
+    duration_ms double precision,
+    failed boolean NOT NULL,
+    service text,
+    system text,
+    namespace text,
+    source text,
+    table_name text,
+    query_hash text NOT NULL,
+    snapshot text,
+    layout_version text,
+    partitions_considered bigint,
+    partitions_read bigint,
+    groups_considered bigint,
+    groups_read bigint,
+    bytes_opened bigint,
+    columns text[],
+    rows_scanned bigint,
+    rows_surviving bigint[],
+    rows_returned bigint,
+    checksum text,
+    order_checksum text,
+    engine_version text,
+    cache_policy text,
+    obstacle_reason text,
+    obstacle_detail text,
+    PRIMARY KEY (trace_id, span_id)
+  )`,
+  "CREATE INDEX spans_by_time ON prunewatch.spans (started_at)",
+
+  `CREATE TABLE prunewatch.firsts (
+    key text PRIMARY KEY,
+    seen_at timestamptz NOT NULL
+  )`,
+
+  `CREATE TABLE prunewatch.samples (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    trace_id text COLLATE "C" NOT NULL,
+    span_id text COLLATE "C" NOT NULL,
+    chosen_by text NOT NULL CHECK (chosen_by IN ('first', 'rate')),
+    chosen_at timestamptz NOT NULL DEFAULT now(),
+    UNIQUE (trace_id, span_id)
+  )`,
+
+  `CREATE TABLE prunewatch.queue (
+    sample_id bigint PRIMARY KEY REFERENCES prunewatch.samples ON DELETE CASCADE,
+    source text NOT NULL,
+    available_at timestamptz NOT NULL DEFAULT now(),
+    attempts integer NOT NULL DEFAULT 0
+  )`,
+
+  `CREATE TABLE prunewatch.verdicts (
+    sample_id bigint PRIMARY KEY REFERENCES prunewatch.samples ON DELETE CASCADE,
+    decided_at timestamptz NOT NULL DEFAULT now(),
+    verdict text NOT NULL CHECK (verdict IN ('match', 'mismatch', 'inconclusive')),
+    basis text CHECK ((basis IS NULL) = (verdict = 'inconclusive')),
+    reason text CHECK ((reason IS NOT NULL) = (verdict = 'inconclusive')),
+    cause text CHECK ((cause IS NOT NULL) = (verdict = 'mismatch')),
+    detail text NOT NULL,
+    tolerance boolean NOT NULL,
+    snapshot text,
+    engine_version text,
+    settings json NOT NULL,
+    pruned json,
+    reference json
+  )`,
+
+  `CREATE TABLE prunewatch_private.replays (
+    sample_id bigint PRIMARY KEY REFERENCES prunewatch.samples ON DELETE CASCADE,
+    replay text NOT NULL
+  )`,
+
+  `CREATE TABLE prunewatch_private.evidence (
+    sample_id bigint PRIMARY KEY REFERENCES prunewatch.samples ON DELETE CASCADE,
+    missing_rows json NOT NULL,
+    extra_rows json NOT NULL,
+    engine_message text
+  )`,
+];

@@ -1,0 +1,27 @@
+import { type Kysely, type Migration, Migrator, sql } from "kysely";
+import { messageOf, UsageError } from "../core/errors.js";
+import * as spansAndVerdicts from "./0001-spans-and-verdicts.js";
+
+const MIGRATIONS: Record<string, Migration> = {
+  "0001-spans-and-verdicts": fromStatements(spansAndVerdicts.statements),
+};
+
+/** Brings the store up to date under a lock, and gives the names of the migrations that it ran. */
+export async function migrate<Schema>(db: Kysely<Schema>): Promise<string[]> {
+  const provider = { getMigrations: async () => MIGRATIONS };
+  const migrator = new Migrator({ db, provider, migrationTableSchema: "prunewatch" });
+  const { error, results = [] } = await migrator.migrateToLatest();
+  if (/previously executed migration .* is missing/.test(messageOf(error))) {
+    throw new UsageError("The store was written by a newer prunewatch. Upgrade this one, or use another store.");
+  }
+  if (error) throw error;
+  return results.map(({ migrationName }) => migrationName);
+}
+
+function fromStatements(statements: string[]): Migration {
+  return {
+    async up(db) {
+      for (const statement of statements) await sql.raw(statement).execute(db);
+    },
+  };
+}

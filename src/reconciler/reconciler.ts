@@ -1,0 +1,93 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { messageOf } from "../core/errors.js";
+import type { Log } from "../core/log.js";
+import type { Source } from "../core/source.js";
+import { TimeAllowance } from "../core/time-allowance.js";
+import { Inconclusive, type Outcome } from "../core/verdict.js";
+import { claimSample, holdSample, recordVerdict, releaseSample, type Sample } from "../store/queue.js";
+import type { Store } from "../store/schema.js";
+import { RerunProcess } from "./process/rerun-process.js";
+
+const LEASE_SECONDS = 15;
+const RENEW_MS = 5000;
+const POLL_MS = 200;
+const STORE_RETRY_MS = 2000;
+const MAX_ATTEMPTS = 3;
+const RETRY_SECONDS = 2;
+/** A source that has been idle may be worked on this long before its `budget.share` slows the reruns. */
+const BURST_MS = 60_000;
+
+/** Claims samples one at a time and records a verdict for each. Any number can share a store. */
+export class Reconciler {
+  private readonly process = new RerunProcess();
+  private readonly allowances: Map<string, TimeAllowance>;
+  private readonly stopping = new AbortController();
+  private readonly finished: Promise<void>;
+
+  constructor(
+    private readonly store: Store,
+    private readonly sources: Map<string, Source>,
+    private readonly log: Log,
+  ) {
+    this.allowances = new Map(
+      [...sources].map(([name, { budget }]) => [name, new TimeAllowance(budget.share, BURST_MS)]),
+    );
+    this.finished = this.work();
+  }
+
+  /** A rerun that is under way is dropped, and its sample goes back to the queue. */
+  async stop(): Promise<void> {
+    this.stopping.abort();
+    this.process.close();
+    await this.finished;
+    this.process.close();
+  }
+
+  private async work(): Promise<void> {
+    const { signal } = this.stopping;
+    while (!signal.aborted) {
+      const pause = await this.step().catch((error: unknown) => {
+        this.log.error({ error: messageOf(error) }, "the reconciler failed and will try again");
+        return STORE_RETRY_MS;
+      });
+      if (pause > 0) await sleep(pause, undefined, { signal }).catch(() => {});
+    }
+  }
+
+  /** Gives the milliseconds to wait before the next step. */
+  private async step(): Promise<number> {
+    const resting = [...this.allowances].filter(([, allowance]) => !allowance.available).map(([name]) => name);
+    const sample = await claimSample(this.store, LEASE_SECONDS, resting);
+    if (!sample) return POLL_MS;
+    const outcome = this.stopping.signal.aborted ? undefined : await this.decide(sample);
+    if (!outcome || this.stopping.signal.aborted) await releaseSample(this.store, sample);
+    else if (outcome.reason === "data_changed" && sample.attempts < MAX_ATTEMPTS) {
+      await holdSample(this.store, sample, RETRY_SECONDS * sample.attempts);
+    } else if ((await recordVerdict(this.store, sample, outcome)) && outcome.verdict === "mismatch") {
+      const { sampleId, source, queryHash, traceId } = sample;
+      this.log.warn({ sampleId, source, queryHash, traceId, detail: outcome.detail }, "mismatch");
+    }
+    // The embedded store answers without I/O, so a run of samples that need no rerun would starve the collector.
+    return sample.obstacle ? 1 : 0;
+  }
+
+  private async decide(sample: Sample): Promise<Outcome> {
+    const source = this.sources.get(sample.source);
+    const undecided = (...why: ConstructorParameters<typeof Inconclusive>): Outcome =>
+      new Inconclusive(...why).toOutcome();
+    if (sample.obstacle) return undecided(sample.obstacle.reason, sample.obstacle.detail);
+    if (!source) return undecided("no_source", `The reconciler's configuration has no source named ${sample.source}.`);
+    if (!sample.replay) return undecided("not_replayable", "The replay text has been erased.");
+    if (sample.attempts > MAX_ATTEMPTS) return undecided("engine_error", "Each reconciler that took this sample died.");
+
+    // If a renewal fails the lease may run out, and then the verdict is refused and another attempt is made.
+    const renewal = setInterval(() => holdSample(this.store, sample, LEASE_SECONDS).catch(() => {}), RENEW_MS);
+    const start = performance.now();
+    try {
+      return await this.process.verify({ source, replay: JSON.parse(sample.replay), reported: sample.reported });
+    } finally {
+      clearInterval(renewal);
+      this.allowances.get(source.name)?.spend(performance.now() - start);
+    }
+  }
+}

@@ -1,0 +1,22 @@
+import type { Outcome } from "../core/verdict.js";
+import type { SpanRow, Store } from "./schema.js";
+
+export type VerifiedSpan = SpanRow &
+  Pick<Outcome, "verdict" | "basis" | "reason" | "cause" | "detail" | "tolerance"> & {
+    missing_rows: Outcome["missing_rows"] | null;
+  };
+
+/** The spans that have a verdict, oldest first, with rows from their data. */
+export function readVerifiedSpans(store: Store): Promise<VerifiedSpan[]> {
+  return store
+    .selectFrom("prunewatch.verdicts as verdict")
+    .innerJoin("prunewatch.samples as sample", "sample.id", "verdict.sample_id")
+    .innerJoin("prunewatch.spans as span", (join) =>
+      join.onRef("span.trace_id", "=", "sample.trace_id").onRef("span.span_id", "=", "sample.span_id"),
+    )
+    .leftJoin("prunewatch_private.evidence as evidence", "evidence.sample_id", "sample.id")
+    .selectAll("span")
+    .select(["verdict", "basis", "reason", "cause", "detail", "tolerance", "missing_rows"])
+    .orderBy("started_at")
+    .execute();
+}
