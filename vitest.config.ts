@@ -6,7 +6,15 @@ export default defineConfig({
   test: {
     maxWorkers: 2,
     projects: [
-      { test: { name: "embedded", include: ["test/**/*.test.ts"], exclude: ["test/services/**"], ...timeouts } },
+      {
+        test: {
+          name: "embedded",
+          include: ["test/**/*.test.ts"],
+          exclude: ["test/services/**"],
+          globalSetup: ["test/support/embedded-template.ts"],
+          ...timeouts,
+        },
+      },
       {
         test: {
           name: "services",

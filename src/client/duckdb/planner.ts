@@ -45,21 +45,25 @@ export class Planner {
 
   async plan(sql: string, shape: Shape, namesKey: string, sampled: boolean, builtIn: Set<string>): Promise<Planned> {
     if (namesKey !== this.namesKey) await this.listRelations(namesKey);
-    let listsMacros = this.mustListMacros || ((sampled || !this.macros) && macroListings.available);
-    if (listsMacros) await this.listMacros();
-    let plan = this.recall(sql, shape)?.plan;
-    if (!plan) {
-      plan = await planOf(sql, this.names, this.parser);
-      if (!listsMacros && !plan.calls.every((name) => builtIn.has(name))) {
-        listsMacros = true;
-        await this.listMacros();
-        plan = await planOf(sql, this.names, this.parser);
-      }
-      this.plans.set(plan.dependsOnLiterals ? sql : shape.hash, plan);
+    const known = this.recall(sql, shape)?.plan;
+    let plan = known ?? (await this.makePlan(sql, shape));
+    const callsUnknown = !known && !plan.calls.every((name) => builtIn.has(name));
+    // Any function may have been hidden by a macro, until they have been listed once.
+    const needsMacros = !this.macros || plan.definitions.some(({ kind }) => kind.endsWith("macro"));
+    const isAffordable = (sampled || !this.macros) && macroListings.available;
+    if (this.mustListMacros || callsUnknown || (sampled && needsMacros) || isAffordable) {
+      await this.listMacros();
+      plan = this.recall(sql, shape)?.plan ?? (await this.makePlan(sql, shape));
+    } else if (needsMacros) {
+      return { plan, home: this.home, doubt: "its macros may have changed since they were read" };
     }
-    const mayUseOldMacro = !this.macros || plan.definitions.some(({ kind }) => kind.endsWith("macro"));
-    const doubt = mayUseOldMacro && !listsMacros ? "its macros may have changed since they were read" : plan.doubt;
-    return { plan, home: this.home, doubt };
+    return { plan, home: this.home, doubt: plan.doubt };
+  }
+
+  private async makePlan(sql: string, shape: Shape): Promise<Plan> {
+    const plan = await planOf(sql, this.names, this.parser);
+    this.plans.set(plan.dependsOnLiterals ? sql : shape.hash, plan);
+    return plan;
   }
 
   private async listRelations(namesKey: string): Promise<void> {

@@ -61,7 +61,9 @@ export class Profiler {
     this.file.clear();
     return () => {
       const profile = turn === this.turn ? this.file.read() : undefined;
-      return sql.includes(profile?.query?.sql?.trim() ?? "") ? profile : undefined;
+      // Of a text with several statements, DuckDB names sometimes the last and sometimes all.
+      const profiled = profile?.query?.sql?.trim() ?? "";
+      return sql.includes(profiled) || profiled.includes(sql) ? profile : undefined;
     };
   }
 

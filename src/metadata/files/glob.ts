@@ -29,8 +29,10 @@ function expand(folder: string, [segment, ...rest]: string[]): string[] {
   if (!WILDCARD.test(segment)) return expand(join(folder, segment), rest);
   const entries = readdirSync(folder, { withFileTypes: true });
   if (segment === "**") return expandTree(folder, entries, rest);
-  const matcher = segmentMatcher(segment);
-  return entries.filter(({ name }) => matcher.test(name)).flatMap(({ name }) => expand(join(folder, name), rest));
+  const matcher = segmentMatcher(asBytes(segment));
+  return entries
+    .filter(({ name }) => matcher.test(asBytes(name)))
+    .flatMap(({ name }) => expand(join(folder, name), rest));
 }
 
 /** Links to folders are not followed, so a cycle cannot trap the walk. */
@@ -39,6 +41,11 @@ function expandTree(folder: string, entries: Dirent[], rest: string[]): string[]
     .filter((entry) => entry.isDirectory())
     .flatMap(({ name }) => expand(join(folder, name), ["**", ...rest]));
   return expand(folder, rest.length > 0 ? rest : ["*"]).concat(below);
+}
+
+/** `?` matches one byte, not one character. */
+function asBytes(text: string): string {
+  return Buffer.from(text).toString("latin1");
 }
 
 function segmentMatcher(segment: string): RegExp {

@@ -48,6 +48,9 @@ export interface Node {
   subquery?: { node: Node };
   column_name_alias?: string[];
   ref_type?: string;
+  join_type?: string;
+  left?: Node;
+  right?: Node;
 }
 
 export interface Argument {

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import {
   argumentsOf,
   become,
@@ -9,7 +10,18 @@ import {
   type Order,
   ownNodes,
 } from "./ast.js";
-import { ALL_COLUMNS, call, caseWhen, integer, operator, selectAllFrom, string, subquery, TRUE } from "./build.js";
+import {
+  ALL_COLUMNS,
+  call,
+  caseWhen,
+  column,
+  integer,
+  operator,
+  selectAllFrom,
+  string,
+  subquery,
+  TRUE,
+} from "./build.js";
 import { floatAggregatesOf, tellsTiesApart } from "./freedom.js";
 import { FLOAT_AGGREGATES, isAggregate, ORDER_DEPENDENT_AGGREGATES } from "./functions.js";
 
@@ -19,8 +31,6 @@ export interface Settling {
   /** The number of columns in the result. */
   columns: number;
 }
-
-const WHOLE_ROW = call("row", operator("OPERATOR_UNPACK", ALL_COLUMNS));
 
 /**
  * A copy of the query that has one answer. Wherever the engine may choose among rows, the rows' own values decide.
@@ -67,8 +77,23 @@ function settleWindows(query: Node, windows: Node[], settling: Settling): void {
   if (!first) return;
   const groupKeys = groupKeysOf(query);
   const orderings = new Set(windows.map(({ partitions, orders }) => JSON.stringify([partitions, orders])));
-  if (!groupKeys && orderings.size > 1) failOnDuplicateRows(query);
-  for (const window of windows) window.orders = thenBy(window.orders, groupKeys ?? [WHOLE_ROW], settling);
+  const keys = groupKeys ?? wholeRowsOf(query.from_table, { unnamed: 0 });
+  if (!groupKeys && orderings.size > 1) failOnDuplicateRows(query, keys);
+  for (const window of windows) window.orders = thenBy(window.orders, keys, settling);
+}
+
+/**
+ * The row of each table in a FROM clause as one value, since QUALIFY takes no star. A column with its table's name
+ * would be taken instead, and `struct_values` then fails to bind.
+ */
+function wholeRowsOf(table: Node | undefined, counter: { unnamed: number }): Node[] {
+  if (!table || table.type === "EMPTY") return [];
+  if (table.type === "JOIN" && !table.alias) {
+    const sides = /SEMI|ANTI/.test(table.join_type ?? "") ? [table.left] : [table.left, table.right];
+    return sides.flatMap((side) => wholeRowsOf(side, counter));
+  }
+  table.alias ??= table.qualified_name?.path?.at(-1) ?? `prunewatch_${counter.unnamed++}`;
+  return [call("struct_values", column([table.alias]))];
 }
 
 /** What tells the rows of an aggregating query apart. Undefined if it does not aggregate. */
@@ -84,18 +109,17 @@ function groupKeysOf(query: Node): Node[] | undefined {
 }
 
 /** Two windows may each put identical rows in a different order, and no sort key can prevent that. */
-function failOnDuplicateRows(query: Node): void {
+function failOnDuplicateRows(query: Node, row: Node[]): void {
   const frame = { start: "UNBOUNDED_PRECEDING", end: "CURRENT_ROW_RANGE", exclude_clause: "NO_OTHER" };
-  const copies = { ...call("count"), class: "WINDOW", type: "WINDOW_AGGREGATE", partitions: [WHOLE_ROW], ...frame };
+  const copies = { ...call("count"), class: "WINDOW", type: "WINDOW_AGGREGATE", partitions: row, ...frame };
   const isUnique = operator("COMPARE_IN", { ...copies, order_bys: undefined }, integer(1));
   query.qualify = caseWhen(isUnique, query.qualify ?? TRUE, call("error", string("identical rows tie in two windows")));
 }
 
 function settleOrder(query: Node, isTop: boolean, settling: Settling): void {
   const order = modifierOf(query, "ORDER");
-  if (order?.orders?.length === 1 && order.orders[0]?.expression.class === "STAR") {
-    if (Object.keys(order.orders[0].expression).length === Object.keys(ALL_COLUMNS).length) return;
-  }
+  const isByAll = order?.orders?.length === 1 && isDeepStrictEqual(order.orders[0]?.expression, ALL_COLUMNS);
+  if (isByAll) return;
   if (order && !isTop && !query.select_list) {
     const { modifiers, ...setOperation } = query;
     become(query, { ...selectAllFrom(subquery(setOperation)), modifiers });

@@ -1,0 +1,169 @@
+import { statSync, utimesSync } from "node:fs";
+import { join, relative } from "node:path";
+import * as duckdb from "@duckdb/node-api";
+import { expect, test } from "vitest";
+import { raiseMinimum, writeNumbers } from "../support/parquet.js";
+import { applications, letFilesSettle } from "./application.js";
+
+const { start, sink } = await applications();
+
+const REPORTED_MATCH = { verdict: "match", basis: "reported" };
+
+async function lastSpan() {
+  return (await sink.take()).at(-1);
+}
+
+test.each([
+  [
+    "views over views",
+    "CREATE VIEW a(n, m) AS SELECT id, v FROM t; CREATE TEMP VIEW b AS FROM a WHERE m > 5",
+    "SELECT x, m FROM b c(x)",
+  ],
+  ["a view in a schema", "CREATE SCHEMA s; CREATE VIEW s.t AS FROM main.t WHERE k = 1", "SELECT s.t.id FROM s.t"],
+  ["a temporary view over another", "CREATE TEMP VIEW t AS FROM memory.main.t WHERE k = 2", "FROM t"],
+  ["USE", 'ATTACH \':memory:\' AS "a b"; CREATE VIEW "a b".t AS FROM memory.t WHERE k = 3; USE "a b"', "FROM t"],
+  ["odd names", 'CREATE VIEW "as ""v"""("AS", "a,b") AS SELECT id, s FROM t', 'SELECT "AS", "a,b" FROM "as ""v"""'],
+  [
+    "macros",
+    "CREATE MACRO a(x, y := [2, 3], z := ', )') AS x * y[1] || z; CREATE MACRO b(x) AS a(x + 1)",
+    "SELECT b(v), id.a(z := '!') FROM t",
+  ],
+  ["overloads", "CREATE MACRO m(a) AS a, (a, b BIGINT) AS a * b * 1000000", "SELECT m(v), m(v, id) FROM t"],
+  [
+    "a macro with a lambda",
+    "CREATE MACRO m(x, l) AS list_transform(l, lambda x: x + 1)[1] + x",
+    "SELECT m(v, [id]) FROM t",
+  ],
+  ["a macro that hides a function", "CREATE MACRO upper(x) AS reverse(x)", "SELECT upper(s) FROM t"],
+  ["an aggregate macro", "CREATE MACRO total(x) AS sum(x) + 1", "SELECT k, total(v) FROM t GROUP BY ALL"],
+  [
+    "a table macro with a path",
+    "CREATE MACRO part(name) AS TABLE FROM read_parquet('FOLDER/t/' || name)",
+    "FROM part('a.parquet')",
+  ],
+  [
+    "variables",
+    "SET VARIABLE least = 50; SET VARIABLE name = 'it''s'",
+    "SELECT getvariable('name') FROM t WHERE v > getvariable('least')",
+  ],
+  ["a time zone", "SET TimeZone = 'Asia/Kolkata'", "SELECT hour(to_timestamp(v * 100)) FROM t"],
+  [
+    "a sort order",
+    "SET default_order = 'desc'; SET default_null_order = 'nulls_first'",
+    "FROM t ORDER BY nullif(id, 7) LIMIT 3",
+  ],
+  [
+    "read_parquet",
+    "BEGIN",
+    "SELECT v, filename FROM read_parquet(['FOLDER/t/a.parquet', 'FOLDER/t/*'], union_by_name = true)",
+  ],
+  [
+    "a folder and a bare path",
+    "BEGIN",
+    "SELECT a.v FROM 'FOLDER/t/a.parquet' JOIN read_parquet('FOLDER/t') USING (id)",
+  ],
+  ["a relative path", "BEGIN", "FROM 'RELATIVE/t/a.parquet'"],
+])("the rerun gets the application's own result with %s", async (_, setUp, sql) => {
+  const { db, folder, rerun } = await start();
+  const placed = (text) => text.replaceAll("FOLDER", folder).replace("RELATIVE", relative(".", folder));
+  await db.run(placed(setUp));
+  await db.runAndReadAll(placed(sql));
+  expect(await rerun(await lastSpan())).toMatchObject(REPORTED_MATCH);
+});
+
+test("parameters are replayed exactly, with their types", async () => {
+  const { db, file, rerun } = await start();
+  const values = [
+    ...[null, true, 7, -0, 0.1, Number.NaN, 2n ** 100n, "it's\0", duckdb.blobValue(new Uint8Array([0, 255]))],
+    ...[
+      duckdb.decimalValue(12345n, 20, 4),
+      duckdb.timestampNanosValue(1n),
+      duckdb.dateValue(20_000),
+      duckdb.uuidValue(5n),
+    ],
+    ...[duckdb.listValue([1n, null]), duckdb.structValue({ class: "bigint", n: duckdb.listValue(["a"]) })],
+  ];
+  await db.runAndReadAll(`SELECT ${values.map((_, index) => `$${index + 1}, typeof($${index + 1})`)} FROM t`, values);
+  await db.runAndReadAll(
+    "SELECT typeof(?), ? FROM t",
+    [1, duckdb.listValue([])],
+    [duckdb.FLOAT, duckdb.LIST(duckdb.DATE)],
+  );
+  await db.runAndReadAll("FROM read_parquet($path) WHERE v > $Least LIMIT $n", { path: file, Least: 5, n: 1000 });
+  await db.runAndReadAll("FROM read_parquet($1) WHERE v > $2", [duckdb.listValue([file, file]), 3000]);
+  const statement = await db.prepare("SELECT typeof($1), $2 FROM t");
+  statement.bindSmallInt(1, 3);
+  statement.bindList(2, [1.5, 2], duckdb.LIST(duckdb.DOUBLE));
+  await statement.runAndReadAll();
+  const spans = await sink.take();
+  expect(spans).toHaveLength(5);
+  for (const span of spans) expect(await rerun(span), span.replay).toMatchObject(REPORTED_MATCH);
+});
+
+test.each([
+  "CREATE OR REPLACE VIEW v AS FROM t WHERE k = 2",
+  "CREATE OR REPLACE MACRO m(x) AS x + 2",
+  "SET GLOBAL default_order = 'desc'",
+])("a change from another connection raises no alarm: %s", async (change) => {
+  const { db, instance, rerun } = await start();
+  const sql = "SELECT m(id) FROM v ORDER BY id LIMIT 5";
+  await db.run("CREATE VIEW v AS FROM t WHERE k = 1; CREATE MACRO m(x) AS x + 1");
+  await db.runAndReadAll(sql);
+  await (await instance.connect()).run(change);
+  await db.runAndReadAll(sql);
+  const [before, after] = await sink.take();
+  expect(after.checksum).not.toBe(before.checksum);
+  expect((await rerun(before)).verdict).toBe("match");
+  const { verdict, reason } = await rerun(after);
+  expect(change.includes("MACRO") ? ["match", "context_differs"] : ["match"]).toContain(reason ?? verdict);
+});
+
+test("a statement that was prepared under other settings raises no alarm", async () => {
+  const { db, rerun } = await start();
+  await db.run("SET integer_division = true");
+  const statement = await db.prepare("SELECT v / 7 FROM t");
+  await db.run("RESET integer_division");
+  await statement.runAndReadAll();
+  expect((await rerun(await lastSpan())).reason).toBe("context_differs");
+});
+
+test.each([
+  ["CREATE TABLE n AS SELECT 1 AS id", "FROM t JOIN n USING (id)", /reads n, which is not a view/],
+  ["CREATE TEMP TABLE t AS SELECT 1", "FROM t", /reads t, which is not a view/],
+  ["BEGIN", "SET TimeZone = 'UTC'; FROM t", /several statements/],
+  ["BEGIN", `FROM t WHERE s <> '${"x".repeat(300_000)}'`, /over 256 KiB/],
+])("what cannot be replayed says why: case %#", async (setUp, sql, why) => {
+  const { db } = await start();
+  await db.runAndReadAll("FROM t");
+  await db.run(setUp);
+  await db.runAndReadAll(sql);
+  expect((await lastSpan()).obstacle).toEqual({ reason: "not_replayable", detail: expect.stringMatching(why) });
+});
+
+test("a wrong answer is held against what the application got, even after an append", async () => {
+  const { db, folder, rerun } = await start({ lie: raiseMinimum });
+  await db.runAndReadAll("SELECT count(*) FROM t WHERE v = ?", [1000]);
+  const span = await lastSpan();
+  writeNumbers(join(folder, "t", "b.parquet"));
+  expect(await rerun(span)).toMatchObject({ verdict: "mismatch", basis: "reported", snapshot: span.snapshot });
+});
+
+test("a stale footer cache in the application is a mismatch that does not reproduce", async () => {
+  const { db, file, rerun } = await start({ lie: raiseMinimum });
+  const sql = "SELECT sum(id) FROM t WHERE v = 1000";
+  const keepTime = () => utimesSync(file, 1_700_000_000, 1_700_000_000);
+  const { size } = statSync(file);
+  keepTime();
+  await db.run("SET parquet_metadata_cache = true");
+  await db.runAndReadAll(sql);
+  writeNumbers(file);
+  keepTime();
+  await letFilesSettle();
+  expect(statSync(file).size).toBe(size);
+  expect((await db.runAndReadAll(sql)).getRows()).toEqual([[null]]);
+  const [before, after] = await sink.take();
+  expect(await rerun(before)).toMatchObject({ verdict: "match", basis: "paired" });
+  expect(after.cachePolicy).toBe("parquet_metadata_cache");
+  expect(await rerun(after)).toMatchObject({ verdict: "mismatch", basis: "reported", cause: "unreproduced" });
+  expect((await rerun({ ...after, engineVersion: "v2.1.0" })).reason).toBe("context_differs");
+});

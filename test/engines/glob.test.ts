@@ -1,0 +1,60 @@
+import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { dirname, join, relative } from "node:path";
+import { DuckDBInstance } from "@duckdb/node-api";
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { glob } from "../../src/metadata/files/glob.js";
+import { tableFiles } from "../../src/metadata/files/table-files.js";
+import { scratchFolders } from "../support/scratch.js";
+
+const scratch = scratchFolders();
+
+function treeOf(names) {
+  const root = scratch();
+  for (const name of names) {
+    mkdirSync(dirname(join(root, name)), { recursive: true });
+    writeFileSync(join(root, name), "");
+  }
+  return root;
+}
+
+test("a glob finds the files that DuckDB's does, in its order", async () => {
+  const folders = ["", "a/", "a/b/", "a-b/", "B/", ".h/", "k=1/", "k=10/"];
+  const root = treeOf(
+    folders.flatMap((folder) => ["x.p", "y1.p", ".z.p", "(x).q", "é.p", "x[1].p"].map((name) => folder + name)),
+  );
+  symlinkSync(join(root, "a"), join(root, "linked"));
+  symlinkSync(join(root, "x.p"), join(root, "a/link.p"));
+  const connection = await (await DuckDBInstance.create()).connect();
+  const folder = fc.constantFrom("*", "**", "a", "a*", "?", "[a-c]", "[!a]*", "k=1*", "linked", "none");
+  const name = fc.constantFrom(
+    "*",
+    "**",
+    "*.p",
+    "x.p",
+    "?.p",
+    "??.p",
+    "[xy]*",
+    "(x).*",
+    "x[1].p",
+    "x[[]1].p",
+    "{x,y}.p",
+  );
+  const pattern = fc.tuple(fc.array(folder, { maxLength: 2 }), name).map((parts) => parts.flat().join("/"));
+  const property = fc.asyncProperty(pattern, async (written) => {
+    fc.pre(written.split("**").length <= 2);
+    const expected = await connection.runAndReadAll("FROM glob($1)", [join(root, written)]);
+    expect(glob(join(root, written)).map(({ path }) => path)).toEqual(expected.getRows().flat());
+  });
+  await fc.assert(property, { seed: 4, numRuns: 600 });
+});
+
+test("a table's folder holds data files with any suffix or none, and no markers or sidecars", () => {
+  const data = ["_id=1/c.parquet", "a.parquet", "part=1/20270102_000_abc"];
+  const root = treeOf([...data, "_SUCCESS", ".a.parquet.crc", "_temporary/0/b.parquet", "README.md", "_metadata"]);
+  expect(tableFiles(root).map(({ path }) => relative(root, path))).toEqual(data);
+});
+
+test("a Delta table is never read as a bare folder", () => {
+  expect(() => tableFiles(treeOf(["a.parquet", "_delta_log/0.json"]))).toThrow(/Delta table/);
+});

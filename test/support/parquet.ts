@@ -1,0 +1,37 @@
+import { mkdirSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
+import { ByteWriter, ParquetWriter, schemaFromColumnData } from "hyparquet-writer";
+
+/** `columns` maps a name to `[type, values]`. `lie(statistics, column, group)` may change what the footer claims. */
+export function writeTable(path, columns, groupRows, lie = (_statistics, _column, _group) => {}) {
+  const columnData = Object.entries(columns).map(([name, [type, data]]) => ({ name, type, data }));
+  const writer = new ByteWriter();
+  const file = new ParquetWriter({ writer, schema: schemaFromColumnData({ columnData }) });
+  file.write({ columnData, rowGroupSize: groupRows });
+  for (const [group, { columns: chunks }] of file.row_groups.entries()) {
+    for (const { meta_data } of chunks) lie(meta_data.statistics, meta_data.path_in_schema[0], group);
+  }
+  file.finish();
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(path, writer.getBytes());
+  return path;
+}
+
+export const times = (length, make) => Array.from({ length }, (_, index) => make(index));
+
+/** 400 rows in 4 groups. `v` is 10 times `id`, `k` has 5 values, and `x` sums with rounding. */
+export function writeNumbers(path, lie?) {
+  const columns = {
+    id: ["INT32", times(400, (id) => id)],
+    v: ["INT32", times(400, (id) => 10 * id)],
+    k: ["INT32", times(400, (id) => id % 5)],
+    x: ["DOUBLE", times(400, (id) => Math.sqrt(id + 2))],
+    s: ["STRING", times(400, (id) => `name-${id}`)],
+  };
+  return writeTable(path, columns, 100, lie);
+}
+
+/** In `writeNumbers`, hides the row with `v = 1000`. */
+export function raiseMinimum(statistics, column, group) {
+  if (column === "v" && group === 1) statistics.min_value = 1010;
+}

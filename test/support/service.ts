@@ -1,0 +1,24 @@
+import { vi } from "vitest";
+import { startService } from "../../src/cli/service/service.js";
+import { Reconciler } from "../../src/reconciler/reconciler.js";
+import { readStatus } from "../../src/store/status.js";
+import { newStoreLocation } from "./stores.js";
+
+export const quiet = { info() {}, warn() {}, error() {} };
+
+export const byName = (sources) => new Map(sources.map((source) => [source.name, source]));
+
+/** A collector on a free port. Samples wait until `reconcile()`, so that a test can change the data first. */
+export async function startCollector(folder, { sources = [], rate = 1, cooldownSeconds = 3600, tokens = [] } = {}) {
+  const config = { sources: byName(sources), sampling: { rate, cooldownSeconds }, host: "127.0.0.1", port: 0, tokens };
+  const service = await startService(config, await newStoreLocation(folder), quiet, "collector");
+  const reconcile = async () => {
+    const reconciler = new Reconciler(service.store, config.sources, quiet);
+    await untilQueueIsEmpty(service.store).finally(() => reconciler.stop());
+  };
+  return { ...service, reconcile };
+}
+
+export function untilQueueIsEmpty(store) {
+  return vi.waitUntil(async () => (await readStatus(store)).queued === 0, { timeout: 150_000, interval: 100 });
+}
