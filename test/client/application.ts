@@ -25,7 +25,13 @@ export async function applications() {
     const raw = await instance.connect();
     await raw.run(`CREATE VIEW t AS FROM '${folder}/t/*.parquet'`);
     await letFilesSettle();
-    const db = instrumentDuckDB(raw, { url: sink.url, source: "lake", layoutVersion: folder, ...options });
+    const db = instrumentDuckDB(raw, {
+      url: sink.url,
+      source: "lake",
+      layoutVersion: folder,
+      sampleRate: 1,
+      ...options,
+    });
     const rerun = ({ replay, snapshot, checksum, order, engineVersion }) => {
       const reported = { snapshot, checksum, order, engineVersion };
       return verify({ source: sourceOf({ roots: [folder] }), replay: JSON.parse(replay), reported }, scratch());

@@ -1,7 +1,7 @@
 import { statSync, utimesSync } from "node:fs";
 import { join, relative } from "node:path";
 import * as duckdb from "@duckdb/node-api";
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { raiseMinimum, writeNumbers } from "../support/parquet.js";
 import { applications, letFilesSettle } from "./application.js";
 
@@ -100,22 +100,32 @@ test("parameters are replayed exactly, with their types", async () => {
   for (const span of spans) expect(await rerun(span), span.replay).toMatchObject(REPORTED_MATCH);
 });
 
-test.each([
+describe.each([
   "CREATE OR REPLACE VIEW v AS FROM t WHERE k = 2",
   "CREATE OR REPLACE MACRO m(x) AS x + 2",
   "SET GLOBAL default_order = 'desc'",
-])("a change from another connection raises no alarm: %s", async (change) => {
-  const { db, instance, rerun } = await start();
-  const sql = "SELECT m(id) FROM v ORDER BY id LIMIT 5";
-  await db.run("CREATE VIEW v AS FROM t WHERE k = 1; CREATE MACRO m(x) AS x + 1");
-  await db.runAndReadAll(sql);
-  await (await instance.connect()).run(change);
-  await db.runAndReadAll(sql);
-  const [before, after] = await sink.take();
-  expect(after.checksum).not.toBe(before.checksum);
-  expect((await rerun(before)).verdict).toBe("match");
-  const { verdict, reason } = await rerun(after);
-  expect(change.includes("MACRO") ? ["match", "context_differs"] : ["match"]).toContain(reason ?? verdict);
+])("a change from another connection: %s", (change) => {
+  async function rerunAfterChange(sampleRate, queriesBefore) {
+    const { db, instance, rerun } = await start({ options: { sampleRate } });
+    const sql = "SELECT m(id) FROM v ORDER BY id LIMIT 5";
+    const other = await instance.connect();
+    await db.run("CREATE VIEW v AS FROM t WHERE k = 1; CREATE MACRO m(x) AS x + 1");
+    for (let query = 0; query < queriesBefore; query++) await db.runAndReadAll(sql);
+    await other.run(change);
+    await db.runAndReadAll(sql);
+    const spans = await sink.take();
+    expect(spans.at(-1).checksum).not.toBe(spans[0].checksum);
+    return rerun(spans.at(-1));
+  }
+
+  test("is seen by a sampled query", async () => {
+    expect(await rerunAfterChange(1, 1)).toMatchObject(REPORTED_MATCH);
+  });
+
+  test("raises no alarm when a run of quick queries misses it", async () => {
+    const { verdict, reason } = await rerunAfterChange(0, 40);
+    expect(["match", "context_differs"]).toContain(reason ?? verdict);
+  });
 });
 
 test("a statement that was prepared under other settings raises no alarm", async () => {

@@ -18,7 +18,7 @@ function treeOf(names) {
   return root;
 }
 
-test("a glob finds the files that DuckDB's does, in its order", async () => {
+test("a glob finds the files that DuckDB's does", async () => {
   const folders = ["", "a/", "a/b/", "a-b/", "B/", ".h/", "k=1/", "k=10/"];
   const root = treeOf(
     folders.flatMap((folder) => ["x.p", "y1.p", ".z.p", "(x).q", "é.p", "x[1].p"].map((name) => folder + name)),
@@ -44,7 +44,7 @@ test("a glob finds the files that DuckDB's does, in its order", async () => {
   const property = fc.asyncProperty(pattern, async (written) => {
     fc.pre(written.split("**").length <= 2);
     const expected = await connection.runAndReadAll("FROM glob($1)", [join(root, written)]);
-    expect(glob(join(root, written)).map(({ path }) => path)).toEqual(expected.getRows().flat());
+    expect(glob(join(root, written)).map(({ path }) => path)).toEqual(expected.getRows().flat().sort());
   });
   await fc.assert(property, { seed: 4, numRuns: 600 });
 });
@@ -53,6 +53,14 @@ test("a table's folder holds data files with any suffix or none, and no markers 
   const data = ["_id=1/c.parquet", "a.parquet", "part=1/20270102_000_abc"];
   const root = treeOf([...data, "_SUCCESS", ".a.parquet.crc", "_temporary/0/b.parquet", "README.md", "_metadata"]);
   expect(tableFiles(root).map(({ path }) => relative(root, path))).toEqual(data);
+});
+
+test("a table's linked partitions are found, and a link in a circle is not followed", () => {
+  const root = treeOf(["table/a.parquet", "elsewhere/b.parquet"]);
+  symlinkSync(join(root, "elsewhere"), join(root, "table/day=1"));
+  symlinkSync(join(root, "table"), join(root, "elsewhere/back"));
+  const found = tableFiles(join(root, "table")).map(({ path }) => relative(root, path));
+  expect(found).toEqual(["table/a.parquet", "table/day=1/b.parquet"]);
 });
 
 test("a Delta table is never read as a bare folder", () => {

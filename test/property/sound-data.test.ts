@@ -23,23 +23,21 @@ test("1,000 generated queries over sound, changing data raise no alarm", { timeo
   const folder = scratch();
   writeLake(folder, SEED);
   const service = await startCollector(scratch(), { sources: [sourceOf({ roots: [folder] })] });
-  const queries = draw(anyQuery, SEED, 1000).map((query, index) => ({
-    ...query,
-    change: Object.keys(CHANGES)[index % 4],
-  }));
-  const connection = await connectTo(folder);
+  const drawn = draw(anyQuery, SEED, 1000);
+  const queries = [];
+  const db = instrumentDuckDB(await connectTo(folder), { url: service.url });
   for (const [name, change] of Object.entries(CHANGES)) {
-    for (const [index, query] of queries.entries()) {
-      if (query.change !== name) continue;
-      await instrumentDuckDB(connection, { url: service.url, layoutVersion: String(index) }).runAndReadAll(query.sql);
+    for (const query of drawn.splice(0, 250)) {
+      queries.push({ ...query, change: name });
+      await db.runAndReadAll(query.sql);
     }
     await shutdown();
     change(folder);
     await service.reconcile();
   }
   const spans = await readVerifiedSpans(service.store).finally(service.stop);
-  const results = spans.map(({ layout_version, verdict, basis, reason, detail, tolerance }) => ({
-    ...queries[layout_version],
+  const results = spans.map(({ verdict, basis, reason, detail, tolerance }, index) => ({
+    ...queries[index],
     ...{ verdict, basis, reason, detail, tolerance },
   }));
 

@@ -1,7 +1,6 @@
 import { vi } from "vitest";
 import { startService } from "../../src/cli/service/service.js";
 import { Reconciler } from "../../src/reconciler/reconciler.js";
-import { readStatus } from "../../src/store/status.js";
 import { newStoreLocation } from "./stores.js";
 
 export const quiet = { info() {}, warn() {}, error() {} };
@@ -20,5 +19,6 @@ export async function startCollector(folder, { sources = [], rate = 1, cooldownS
 }
 
 export function untilQueueIsEmpty(store) {
-  return vi.waitUntil(async () => (await readStatus(store)).queued === 0, { timeout: 150_000, interval: 100 });
+  const isEmpty = async () => !(await store.selectFrom("prunewatch.queue").selectAll().limit(1).executeTakeFirst());
+  return vi.waitUntil(isEmpty, { timeout: 150_000, interval: 200 });
 }

@@ -1,34 +1,38 @@
 import { basename, resolve } from "node:path";
 import type { Parameter } from "../../core/replay.js";
-import { filesAt, pathsOf } from "../../engines/duckdb/sql/scans.js";
+import { pathsOf, patternOf } from "../../engines/duckdb/sql/scans.js";
 import type { FileVersion } from "../../metadata/files/file-version.js";
-import { globBase } from "../../metadata/files/glob.js";
+import { glob, globBase } from "../../metadata/files/glob.js";
 import { changedWithin, snapshotOf } from "../../metadata/files/snapshot.js";
-import type { Plan } from "./plan.js";
+import type { Listing, Plan } from "./plan.js";
 
-const ALWAYS_LISTED_FILES = 64;
-/** Listing twice costs about 15 µs a file, which this keeps under a twentieth of the query's own time. */
-const FILES_PER_MILLISECOND = 3;
+const ALWAYS_LISTED_FILES = 32;
+/** Listing costs 10 to 25 µs a file, which this keeps under a twentieth of the query's own time. */
+const FILES_PER_MILLISECOND = 2;
 /** Change times move in ticks, so a file this fresh could be written again without its time moving. */
 const CLOCK_TICK_MS = 10;
 
-/** The files that one query reads, listed before it and after it. */
+/** The files that one query reads. They are known when a listing from before it equals one from after it. */
 export class FilesRead {
   readonly paths: string[];
   readonly folder = process.cwd();
-  private readonly before?: FileVersion[];
+  private readonly key: string;
+  private readonly before?: Listing;
+  private readonly wasJustWritten: boolean;
   private readonly startedAt: number;
 
+  /** In a run of quick queries, the listing after one serves as the listing before the next. */
   constructor(
     private readonly plan: Plan,
     parameters: Parameter[],
-    sampled: boolean,
+    effort: { sampled: boolean; unhurried: boolean },
   ) {
     this.paths = plan.scans.flatMap((scan) => pathsOf(scan, parameters));
-    const { files = 0, milliseconds = 0 } = plan.lastRun ?? {};
-    if (sampled || files <= Math.max(ALWAYS_LISTED_FILES, milliseconds * FILES_PER_MILLISECOND)) {
-      this.before = this.list();
-    }
+    this.key = [this.folder, ...this.paths].join("\0");
+    const { listing: last, milliseconds = 0 } = plan.lastRun ?? {};
+    const isCheap = (last?.files.length ?? 0) <= Math.max(ALWAYS_LISTED_FILES, milliseconds * FILES_PER_MILLISECOND);
+    if (effort.sampled || isCheap) this.before = last?.key === this.key && !effort.unhurried ? last : this.list();
+    this.wasJustWritten = changedWithin(this.before?.files ?? [], CLOCK_TICK_MS);
     this.startedAt = performance.now();
   }
 
@@ -42,15 +46,16 @@ export class FilesRead {
 
   /** The files and their snapshot, if they were listed and are the same now. */
   confirm(): { files?: FileVersion[]; snapshot?: string } {
-    const { before: files, plan } = this;
-    if (!files?.length) return {};
-    plan.lastRun = { files: files.length, milliseconds: performance.now() - this.startedAt };
-    const snapshot = snapshotOf(files);
-    if (snapshotOf(this.list()) !== snapshot) return {};
-    return changedWithin(files, CLOCK_TICK_MS) ? { files } : { files, snapshot };
+    if (!this.before || this.paths.length === 0) return {};
+    const milliseconds = performance.now() - this.startedAt;
+    const listing = this.list();
+    this.plan.lastRun = { listing, milliseconds };
+    if (listing.snapshot !== this.before.snapshot || listing.files.length === 0) return {};
+    return this.wasJustWritten ? { files: listing.files } : listing;
   }
 
-  private list(): FileVersion[] {
-    return this.paths.flatMap((path) => filesAt(path, this.folder));
+  private list(): Listing {
+    const files = this.paths.flatMap((path) => glob(patternOf(path, this.folder)));
+    return { key: this.key, files, snapshot: snapshotOf(files) };
   }
 }

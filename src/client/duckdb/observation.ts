@@ -46,7 +46,7 @@ export class Observation {
     if (plan.table) span.setTable(plan.table);
     try {
       if (plan.obstacle) throw new Inconclusive("not_replayable", plan.obstacle);
-      const files = new FilesRead(plan, parameters, span.sampled);
+      const files = new FilesRead(plan, parameters, { sampled: span.sampled, unhurried: session.isFresh });
       if (settings.file_search_path && !files.paths.every(isAbsolute)) {
         throw new Inconclusive("not_replayable", "The query finds its files through file_search_path.");
       }

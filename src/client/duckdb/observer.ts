@@ -1,13 +1,12 @@
 import type { DuckDBConnection } from "@duckdb/node-api";
 import { type Context, context } from "@opentelemetry/api";
 import { Mutex } from "../../core/mutex.js";
-import { type Shape, shapeOf } from "../../core/sql/shape.js";
-import { isQuery, splitStatements, type Token, tokenise } from "../../core/sql/tokens.js";
 import type { ClientOptions } from "../options.js";
 import { QuerySpan } from "../query-span.js";
 import { ignore, safely } from "../safely.js";
 import { Observation } from "./observation.js";
 import { type Binding, toParameter } from "./parameters.js";
+import { readText, type Text } from "./query-text.js";
 import { type Inspection, Session } from "./session.js";
 
 const INTERRUPT_RETRY_MS = 2;
@@ -17,12 +16,6 @@ export interface Query {
   bindings(): Binding[];
   /** For a prepared statement, the session's settings when it was prepared. */
   preparedIn?: string;
-}
-
-interface Lexed {
-  statements: Token[][];
-  /** Present when the last statement is a query. */
-  shape?: Shape;
 }
 
 /** Runs the application's statements one at a time, as DuckDB would, and looks at the session just before each. */
@@ -46,18 +39,16 @@ export class Observer {
   observe<Result extends object>(query: Query, execute: () => Promise<Result>): Promise<Result> {
     const parent = context.active();
     return this.turns.run(async () => {
-      const { statements, shape } = lex(query.sql);
-      const span = shape && this.startSpan(shape, parent);
-      const inspection = await this.beforehand(async () => {
-        if (shape && span && statements.length === 1) return this.session.inspect(query.sql, shape, span.sampled);
-        return this.session.standAside(statements);
-      });
-      const observation = span && this.begin(span, query, inspection, statements);
+      const text = readText(query.sql);
+      const span = this.startSpan(text, parent);
+      const inspection = await this.inspect(text, span?.sampled ?? false);
+      const observation = span && this.begin(span, query, text, inspection);
       try {
         const result = await this.interruptIfAsked(execute());
         safely(() => observation?.watch(result));
         return result;
       } catch (error) {
+        this.session.distrust();
         safely(() => observation?.fail(error));
         throw error;
       }
@@ -66,9 +57,9 @@ export class Observer {
 
   /** For calls that cannot wait. They rely on what was seen when their statement was prepared. */
   observeAtOnce<Result extends object>(query: Query, execute: () => Result): Result {
-    const { statements, shape } = lex(query.sql);
-    const span = shape && this.startSpan(shape, context.active());
-    const observation = span && this.begin(span, query, this.session.recall(query.sql, shape), statements);
+    const text = readText(query.sql);
+    const span = this.startSpan(text, context.active());
+    const observation = span && this.begin(span, query, text, text.query && this.session.recall(text.query));
     try {
       const result = execute();
       safely(() => observation?.watch(result));
@@ -81,9 +72,7 @@ export class Observer {
 
   prepare<Statement>(sql: string, create: () => Promise<Statement>): Promise<Statement> {
     return this.turns.run(async () => {
-      const { statements, shape } = lex(sql);
-      if (!shape) await this.beforehand(() => this.session.standAside(statements));
-      else if (!this.session.recall(sql, shape)) await this.beforehand(() => this.session.inspect(sql, shape, false));
+      await this.inspect(readText(sql), false);
       return this.interruptIfAsked(create());
     });
   }
@@ -97,11 +86,11 @@ export class Observer {
     safely(() => this.session.close());
   }
 
-  private startSpan(shape: Shape, parent: Context): QuerySpan | undefined {
-    return safely(() => new QuerySpan(this.options, "duckdb", shape, parent));
+  private startSpan({ query }: Text, parent: Context): QuerySpan | undefined {
+    return query && safely(() => new QuerySpan(this.options, "duckdb", query.shape, parent));
   }
 
-  private begin(span: QuerySpan, query: Query, inspection: Inspection | undefined, statements: Token[][]): Observation {
+  private begin(span: QuerySpan, query: Query, { statements }: Text, inspection: Inspection | undefined): Observation {
     const observation = new Observation(span, query.sql);
     const unknown =
       statements.length > 1 ? "The text holds several statements." : "The client could not read the session.";
@@ -113,11 +102,13 @@ export class Observer {
     return observation;
   }
 
-  private async beforehand<T>(work: () => Promise<T>): Promise<T | undefined> {
+  private async inspect({ query, statements }: Text, sampled: boolean): Promise<Inspection | undefined> {
     this.isInspecting = true;
-    const outcome = await work().catch(ignore);
+    const isOneQuery = query && statements.length === 1;
+    const looking = isOneQuery ? this.session.inspect(query, sampled) : this.session.standAside(statements);
+    const inspection = await looking.catch(ignore);
     this.isInspecting = false;
-    return outcome;
+    return inspection;
   }
 
   /** An interrupt that came during our own statement was meant for the application's, which has yet to start. */
@@ -127,10 +118,4 @@ export class Observer {
     const timer = setInterval(() => safely(() => this.connection.interrupt()), INTERRUPT_RETRY_MS);
     return running.finally(() => clearInterval(timer));
   }
-}
-
-function lex(sql: string): Lexed {
-  const tokens = safely(() => tokenise(sql)) ?? [];
-  const statements = splitStatements(tokens);
-  return { statements, shape: isQuery(statements.at(-1) ?? []) ? shapeOf(tokens) : undefined };
 }

@@ -5,6 +5,14 @@ import { expand } from "../../engines/duckdb/sql/expand.js";
 import type { Names } from "../../engines/duckdb/sql/names.js";
 import type { Parser } from "../../engines/duckdb/sql/parser.js";
 import { scansOf } from "../../engines/duckdb/sql/scans.js";
+import type { FileVersion } from "../../metadata/files/file-version.js";
+
+export interface Listing {
+  /** The paths that were listed, and the folder that they start from. */
+  key: string;
+  files: FileVersion[];
+  snapshot: string;
+}
 
 /** What the client needs to know of a query. It holds until a view or macro changes. */
 export interface Plan {
@@ -14,12 +22,10 @@ export interface Plan {
   ordered: boolean;
   /** The view or table, if the query names just one. */
   table?: string;
-  /** Whether another query of the same shape could read something else, as with a path among its literals. */
-  dependsOnLiterals: boolean;
   obstacle?: string;
   doubt?: string;
-  /** From its last run, to tell whether listing the files would be costly. */
-  lastRun?: { files: number; milliseconds: number };
+  /** What was found after its last run, and how long that run took. */
+  lastRun?: { listing: Listing; milliseconds: number };
 }
 
 export async function planOf(sql: string, names: Names, parser: Parser): Promise<Plan> {
@@ -38,25 +44,18 @@ export async function planOf(sql: string, names: Names, parser: Parser): Promise
       calls: descendants(query).map(calledName).filter(Boolean),
       ordered: modifierOf(query, "ORDER") !== undefined,
       table: another ? undefined : table,
-      dependsOnLiterals: written.some(readsByLiteral) || [...used].some(({ kind }) => kind !== "view"),
       obstacle: tables[0] && obstacleFor(nameOf(tables[0])),
       doubt,
     };
   } catch (error) {
     if (!(error instanceof Inconclusive)) throw error;
-    return { scans: [], definitions: [], calls: [], ordered: false, dependsOnLiterals: true, obstacle: error.message };
+    return { scans: [], definitions: [], calls: [], ordered: false, obstacle: error.message };
   }
 }
 
 const isTable = (node: Node): boolean => node.type === "BASE_TABLE";
 const nameOf = (table: Node): string => table.qualified_name?.path?.at(-1)?.toLowerCase() ?? "";
 const isName = (name: string): boolean => !/[./\\]/.test(name);
-
-function readsByLiteral(node: Node): boolean {
-  return (
-    node.type === "TABLE_FUNCTION" || calledName(node) === "getvariable" || (isTable(node) && !isName(nameOf(node)))
-  );
-}
 
 function obstacleFor(table: string): string {
   return isName(table)

@@ -1,12 +1,12 @@
 import type { DuckDBConnection } from "@duckdb/node-api";
 import { Recent } from "../../core/recent.js";
-import type { Shape } from "../../core/sql/shape.js";
 import { TimeAllowance } from "../../core/time-allowance.js";
 import type { Definition, Place } from "../../engines/duckdb/context.js";
 import { Names } from "../../engines/duckdb/sql/names.js";
 import { Parser } from "../../engines/duckdb/sql/parser.js";
 import { readHome, readMacros, readRelations } from "./catalogue.js";
 import { type Plan, planOf } from "./plan.js";
+import type { QueryText } from "./query-text.js";
 
 /** Listing macros takes DuckDB about 15 ms, so the listings that can wait share this, across all connections. */
 const macroListings = new TimeAllowance(0.02, 250);
@@ -38,31 +38,31 @@ export class Planner {
     this.mustListMacros ||= changed === "macros";
   }
 
-  recall(sql: string, shape: Shape): Planned | undefined {
-    const plan = this.plans.get(shape.hash) ?? this.plans.get(sql);
-    return plan && { plan, home: this.home, doubt: "its session was last read before it ran" };
+  recall({ planKey }: QueryText): Planned | undefined {
+    const plan = this.plans.get(planKey);
+    return plan && { plan, home: this.home };
   }
 
-  async plan(sql: string, shape: Shape, namesKey: string, sampled: boolean, builtIn: Set<string>): Promise<Planned> {
+  async plan(query: QueryText, namesKey: string, sampled: boolean, builtIn: Set<string>): Promise<Planned> {
     if (namesKey !== this.namesKey) await this.listRelations(namesKey);
-    const known = this.recall(sql, shape)?.plan;
-    let plan = known ?? (await this.makePlan(sql, shape));
+    const known = this.plans.get(query.planKey);
+    let plan = known ?? (await this.makePlan(query));
     const callsUnknown = !known && !plan.calls.every((name) => builtIn.has(name));
     // Any function may have been hidden by a macro, until they have been listed once.
     const needsMacros = !this.macros || plan.definitions.some(({ kind }) => kind.endsWith("macro"));
     const isAffordable = (sampled || !this.macros) && macroListings.available;
     if (this.mustListMacros || callsUnknown || (sampled && needsMacros) || isAffordable) {
       await this.listMacros();
-      plan = this.recall(sql, shape)?.plan ?? (await this.makePlan(sql, shape));
+      plan = this.plans.get(query.planKey) ?? (await this.makePlan(query));
     } else if (needsMacros) {
       return { plan, home: this.home, doubt: "its macros may have changed since they were read" };
     }
     return { plan, home: this.home, doubt: plan.doubt };
   }
 
-  private async makePlan(sql: string, shape: Shape): Promise<Plan> {
+  private async makePlan({ sql, planKey }: QueryText): Promise<Plan> {
     const plan = await planOf(sql, this.names, this.parser);
-    this.plans.set(plan.dependsOnLiterals ? sql : shape.hash, plan);
+    this.plans.set(planKey, plan);
     return plan;
   }
 

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { rmSync, statfsSync } from "node:fs";
+import { accessSync, constants, rmSync, statfsSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import type { DuckDBConnection } from "@duckdb/node-api";
@@ -7,11 +7,18 @@ import { type Profile, ProfileFile } from "../../engines/duckdb/results/profile.
 import { safely } from "../safely.js";
 import type { Settings } from "./session-state.js";
 
+const MEMORY_FOLDER = "/dev/shm";
 const MIN_FREE_BYTES = 8 * 2 ** 20;
 const DISABLE_SQL = "RESET enable_profiling; RESET profiling_output; RESET tracked_metrics";
 const MAY_ENABLE_SQL = `
   SELECT current_setting('enable_external_access') AND NOT current_setting('lock_configuration')
     AND current_setting('profiling_output') = ''`;
+
+/** Memory, where there is a folder for it: rewriting a file on disk costs each query half a millisecond more. */
+function profileFolder(): string {
+  const hasMemoryFolder = !process.env.TMPDIR && safely(() => accessSync(MEMORY_FOLDER, constants.W_OK) ?? true);
+  return hasMemoryFolder ? MEMORY_FOLDER : tmpdir();
+}
 
 const written = new Set<string>();
 const remove = (path: string): void => {
@@ -26,7 +33,7 @@ process.on("exit", () => written.forEach(remove));
  * only while the file is known to be writable, and never over the application's own.
  */
 export class Profiler {
-  private readonly file = new ProfileFile(join(tmpdir(), `prunewatch-${randomUUID()}.json`));
+  private readonly file = new ProfileFile(join(profileFolder(), `prunewatch-${randomUUID()}.json`));
   private isOn = false;
   private turn = 0;
 

@@ -23,7 +23,7 @@ const VIEWS_SQL = `
 
 export type Settings = Partial<Record<(typeof SETTINGS)[number], string>>;
 
-/** What is cheap enough to read before every query. */
+/** What any connection may change at any time, and what is cheap enough to read often. */
 export interface SessionState {
   settings: Settings;
   /** Changes when a setting that can affect an answer does. */

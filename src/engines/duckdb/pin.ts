@@ -1,4 +1,5 @@
 import { isAbsolute } from "node:path";
+import type { DuckDBConnection } from "@duckdb/node-api";
 import { formatBytes } from "../../core/format.js";
 import { findTable, type Source } from "../../core/source.js";
 import { Inconclusive } from "../../core/verdict.js";
@@ -11,7 +12,7 @@ import { SourceFiles } from "./source-files.js";
 import { become, type Node } from "./sql/ast.js";
 import { call, parquetScan, string } from "./sql/build.js";
 import type { Expansion } from "./sql/expand.js";
-import { pathsOf, scansOf } from "./sql/scans.js";
+import { pathsOf, patternOf, scansOf } from "./sql/scans.js";
 
 const DEFAULT_QUALIFIERS = new Set(["memory", "main"]);
 
@@ -25,14 +26,22 @@ export interface Pinned {
 }
 
 /** Rewrites every scan to name its files one by one, so that all runs read the same data whatever is appended. */
-export function pin({ query, tables }: Expansion, request: RerunRequest, folder: string): Pinned {
+export async function pin(
+  { query, tables }: Expansion,
+  request: RerunRequest,
+  folder: string,
+  connection: DuckDBConnection,
+): Promise<Pinned> {
   const { source, replay } = request;
   const sourceFiles = new SourceFiles(source);
   const named = scansOf(query).map((scan) => ({ scan, paths: pathsOf(scan, replay.parameters ?? []) }));
-  const listed = [
-    ...named.map(({ scan, paths }) => ({ scan, files: paths.flatMap((path) => sourceFiles.list(path, folder)) })),
-    ...tables.map((table) => ({ scan: table, files: scanTable(table, source) })),
-  ];
+  const listed = tables.map((table) => ({ scan: table, files: scanTable(table, source) }));
+  for (const { scan, paths } of named) {
+    const lists: FileVersion[][] = [];
+    for (const path of paths)
+      lists.push(await inEngineOrder(sourceFiles.list(path, folder), patternOf(path, folder), connection));
+    listed.push({ scan, files: lists.flat() });
+  }
   const all = listed.flatMap(({ files }) => files);
   const wasThere = findSnapshot(request.snapshot ?? "", all) ?? (() => true);
   const scans = listed.map(({ scan, files }) => nameFiles(scan, files.filter(wasThere)));
@@ -43,6 +52,20 @@ export function pin({ query, tables }: Expansion, request: RerunRequest, folder:
   const showsPaths = folder.includes("=") || /"filename"/i.test(JSON.stringify(query));
   const doubt = wasRelative && showsPaths ? "its relative paths show in the result" : undefined;
   return { scans, files, snapshot: snapshotOf(files), doubt };
+}
+
+/** The first file gives a scan its schema, and DuckDB's order is not a plain sort. */
+async function inEngineOrder(
+  files: FileVersion[],
+  pattern: string,
+  connection: DuckDBConnection,
+): Promise<FileVersion[]> {
+  if (files.length < 2) return files;
+  const rows = (await connection.runAndReadAll("FROM glob($1)", [pattern])).getRows();
+  const places = new Map(rows.map(([path], place) => [path, place]));
+  return files
+    .filter(({ path }) => places.has(path))
+    .sort((a, b) => (places.get(a.path) ?? 0) - (places.get(b.path) ?? 0));
 }
 
 function scanTable(reference: Node, source: Source): FileVersion[] {

@@ -34,7 +34,7 @@ export async function open(request: RerunRequest): Promise<Rerun> {
     const expansion = await expand(request.replay.sql, new Names(context.definitions, context), parser);
     const { query } = expansion;
     guard(query);
-    const pinned = pin(expansion, request, context.folder);
+    const pinned = await pin(expansion, request, context.folder, sandbox.connection);
     requireRepeatable(query);
     nameParameters(query);
     await sandbox.lockTo(pinned.files);

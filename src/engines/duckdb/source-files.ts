@@ -3,9 +3,9 @@ import { resolve, sep } from "node:path";
 import type { Source } from "../../core/source.js";
 import { Inconclusive } from "../../core/verdict.js";
 import { type FileVersion, statIfPresent } from "../../metadata/files/file-version.js";
-import { globBase } from "../../metadata/files/glob.js";
+import { glob, globBase } from "../../metadata/files/glob.js";
 import { tableFiles } from "../../metadata/files/table-files.js";
-import { filesAt } from "./sql/scans.js";
+import { patternOf } from "./sql/scans.js";
 
 /** Decides which files a source lets a query name: its tables' files, and all under its roots and table folders. */
 export class SourceFiles {
@@ -24,7 +24,7 @@ export class SourceFiles {
     const base = statIfPresent(absolute) ? absolute : globBase(absolute);
     const near = [...this.source.roots, ...this.tablePaths.map(globBase)];
     const isNear = isUnder(base, near) || isUnder(real(base), [...this.folders, ...near.map(real)]);
-    const files = isNear ? filesAt(path, folder) : undefined;
+    const files = isNear ? glob(patternOf(path, folder)) : undefined;
     if (files?.every((file) => this.holds(file))) return files;
     // Partition values and file names come from literals, so only the folder above them is named.
     const shown = base.replace(/[\\/]([^\\/]*=.*|[^\\/]*\.[^\\/]*)$/, "");

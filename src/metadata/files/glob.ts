@@ -1,6 +1,7 @@
 import { type Dirent, readdirSync } from "node:fs";
-import { join, parse, sep } from "node:path";
-import { type FileVersion, statIfPresent, versionOf } from "./file-version.js";
+import { parse, sep } from "node:path";
+import { codeOf } from "../../core/errors.js";
+import { type FileVersion, versionOf } from "./file-version.js";
 
 // DuckDB's dialect, which no glob library speaks: *, **, ? and [a-z] only, and hidden files match.
 const WILDCARD = /[*?[]/;
@@ -25,22 +26,41 @@ export function glob(pattern: string): FileVersion[] {
 
 function expand(folder: string, [segment, ...rest]: string[]): string[] {
   if (segment === undefined) return [folder];
-  if (!statIfPresent(folder)?.isDirectory()) return [];
-  if (!WILDCARD.test(segment)) return expand(join(folder, segment), rest);
-  const entries = readdirSync(folder, { withFileTypes: true });
+  if (!WILDCARD.test(segment)) return expand(childOf(folder, segment), rest);
+  const entries = entriesOf(folder);
   if (segment === "**") return expandTree(folder, entries, rest);
-  const matcher = segmentMatcher(asBytes(segment));
-  return entries
-    .filter(({ name }) => matcher.test(asBytes(name)))
-    .flatMap(({ name }) => expand(join(folder, name), rest));
+  return matching(folder, entries, segment, rest);
 }
 
-/** Links to folders are not followed, so a cycle cannot trap the walk. */
+function matching(folder: string, entries: Dirent[], segment: string, rest: string[]): string[] {
+  const matcher = segment === "*" ? undefined : segmentMatcher(asBytes(segment));
+  return entries
+    .filter((entry) => (rest.length === 0 || !entry.isFile()) && (matcher?.test(asBytes(entry.name)) ?? true))
+    .flatMap(({ name }) => expand(childOf(folder, name), rest));
+}
+
+/** `**` follows no link, so a cycle cannot trap the walk. */
 function expandTree(folder: string, entries: Dirent[], rest: string[]): string[] {
+  const [next = "*", ...later] = rest;
   const below = entries
     .filter((entry) => entry.isDirectory())
-    .flatMap(({ name }) => expand(join(folder, name), ["**", ...rest]));
-  return expand(folder, rest.length > 0 ? rest : ["*"]).concat(below);
+    .flatMap(({ name }) => expand(childOf(folder, name), ["**", ...rest]));
+  const here = rest.length > 0 ? entries : entries.filter((entry) => !entry.isSymbolicLink());
+  return matching(folder, here, next, later).concat(below);
+}
+
+/** A name from a listing needs none of the normalising that makes `path.join` slow. */
+function childOf(folder: string, name: string): string {
+  return folder.endsWith(sep) ? folder + name : folder + sep + name;
+}
+
+function entriesOf(folder: string): Dirent[] {
+  try {
+    return readdirSync(folder, { withFileTypes: true });
+  } catch (error) {
+    if (codeOf(error) === "ENOENT" || codeOf(error) === "ENOTDIR") return [];
+    throw error;
+  }
 }
 
 /** `?` matches one byte, not one character. */

@@ -1,7 +1,8 @@
+import { readdirSync, realpathSync } from "node:fs";
 import { basename, join, relative, sep } from "node:path";
 import { UsageError } from "../../core/errors.js";
 import { type FileVersion, statIfPresent, versionOf } from "./file-version.js";
-import { escapeGlob, glob, globBase } from "./glob.js";
+import { glob, globBase } from "./glob.js";
 
 const SIDECAR =
   /\.(md|txt|json|csv|tsv|crc|log|ya?ml|xml|html|sql|py|ipynb|tmp|part|bak|lock|inprogress)$|^(readme|license)$|\$folder\$$/i;
@@ -18,9 +19,20 @@ export function tableFiles(path: string): FileVersion[] {
   if (statIfPresent(join(base, "_delta_log"))) {
     throw new UsageError(`${base} is a Delta table, which is not supported: its folder also holds removed files.`);
   }
-  return glob(isFolder ? join(escapeGlob(path), "**") : path).filter(
-    (found) => !relative(base, found.path).split(sep).some(isHidden) && !SIDECAR.test(basename(found.path)),
-  );
+  const files = isFolder
+    ? walk(path, []).sort((a, b) => (a.path < b.path ? -1 : 1))
+    : glob(path).filter((found) => !relative(base, found.path).split(sep).some(isHidden));
+  return files.filter((found) => !SIDECAR.test(basename(found.path)));
+}
+
+/** Unlike `**`, this follows links: a partition that was moved to another disk is still part of its table. */
+function walk(folder: string, ancestors: string[]): FileVersion[] {
+  const real = realpathSync.native(folder);
+  if (ancestors.includes(real)) return [];
+  return readdirSync(folder)
+    .filter((name) => !isHidden(name))
+    .map((name) => join(folder, name))
+    .flatMap((path) => versionOf(path) ?? (statIfPresent(path)?.isDirectory() ? walk(path, [...ancestors, real]) : []));
 }
 
 function isHidden(name: string): boolean {

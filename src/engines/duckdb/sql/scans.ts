@@ -2,8 +2,8 @@ import { join, resolve } from "node:path";
 import { isRecord } from "../../../core/json.js";
 import type { Parameter } from "../../../core/replay.js";
 import { Inconclusive } from "../../../core/verdict.js";
-import { type FileVersion, statIfPresent } from "../../../metadata/files/file-version.js";
-import { escapeGlob, glob } from "../../../metadata/files/glob.js";
+import { statIfPresent } from "../../../metadata/files/file-version.js";
+import { escapeGlob } from "../../../metadata/files/glob.js";
 import { argumentsOf, calledName, descendants, type Node } from "./ast.js";
 
 const PARQUET_READERS = new Set(["read_parquet", "parquet_scan"]);
@@ -26,10 +26,10 @@ export function pathsOf(scan: Node, parameters: Parameter[]): string[] {
   return paths;
 }
 
-/** The files that DuckDB reads for one path. */
-export function filesAt(path: string, folder: string): FileVersion[] {
+/** The absolute glob that DuckDB takes a path for. */
+export function patternOf(path: string, folder: string): string {
   const absolute = resolve(folder, path);
-  return glob(statIfPresent(absolute)?.isDirectory() ? join(escapeGlob(absolute), "**", "*.parquet") : absolute);
+  return statIfPresent(absolute)?.isDirectory() ? join(escapeGlob(absolute), "**", "*.parquet") : absolute;
 }
 
 /** Paths must be known before anything is bound, since binding opens them. */
