@@ -1,0 +1,111 @@
+import { dirname, join, resolve, sep } from "node:path";
+import type { FileAudit } from "../core/finding.js";
+import { type AuditOptions, jobFor, reportName } from "./audit-files.js";
+import { judgeRowCount } from "./auditor/judge-counts.js";
+import { Notebook, noNotes, type Origin } from "./auditor/notebook.js";
+import { obstacleOf } from "./auditor/unreadable.js";
+import { withLocalFile } from "./files/byte-source.js";
+import { type FileVersion, versionOf } from "./files/file-version.js";
+import { ReadWindow } from "./files/read-window.js";
+import { tableFiles } from "./files/table-files.js";
+import { changeIn } from "./jobs/conclude-job.js";
+import type { Job, SummaryClaims } from "./jobs/job.js";
+import { runJobs } from "./jobs/run-jobs.js";
+import { type Footer, readFooter } from "./parquet/format/footer.js";
+
+export interface SummaryOptions extends AuditOptions {
+  /** Read these data files only. By default: all that the summary names, and all others in its folder. */
+  files?: FileVersion[];
+}
+
+type Described = Map<string, SummaryClaims["rowGroups"]>;
+
+/**
+ * Holds a `_metadata` summary against the values in the data files. The first result is about the summary as a whole,
+ * such as files that it names and that are gone. One with `data_file` set follows for each data file.
+ */
+export async function* auditSummary(summary: FileVersion, options: SummaryOptions): AsyncGenerator<FileAudit> {
+  const name = reportName(options.root, summary.path);
+  const audit: FileAudit = { file: name, columns: [], bytes_read: 0, ranges: [], ...noNotes() };
+  const origin: Origin = { file: name, row_group: null, column: null, created_by: null, firstRow: 0 };
+  let jobs: Job[] = [];
+  try {
+    const footer = await withLocalFile(summary, (source) => {
+      const window = new ReadWindow(source);
+      return readFooter(window).finally(() => {
+        audit.bytes_read = window.bytesRead;
+      });
+    });
+    audit.columns = footer.leaves.map((leaf) => leaf.name);
+    const notebook = (place: Partial<Origin>): Notebook =>
+      new Notebook(audit, { ...origin, created_by: footer.createdBy, ...place });
+    jobs = planJobs(summary, footer, notebook, options);
+  } catch (error) {
+    new Notebook(audit, origin).skip(obstacleOf(error));
+  }
+
+  const change = changeIn(summary);
+  if (change) new Notebook(Object.assign(audit, noNotes()), origin).skip(change);
+  yield audit;
+  if (!change) yield* runJobs(jobs, options);
+}
+
+function planJobs(
+  summary: FileVersion,
+  footer: Footer,
+  notebook: (place: Partial<Origin>) => Notebook,
+  options: SummaryOptions,
+): Job[] {
+  // A summary of the schema alone claims nothing.
+  if (footer.rowGroups.length === 0) return [];
+  const total = footer.rowGroups.reduce((sum, { rows }) => sum + rows, 0);
+
+  notebook({}).record(judgeRowCount("the summary's num_rows", footer.rows, total));
+
+  const folder = join(dirname(summary.path), sep);
+  const described: Described = new Map();
+  let namesEveryFile = true;
+  for (const [number, group] of footer.rowGroups.entries()) {
+    const path = resolve(folder, group.chunks[0]?.filePath ?? "");
+    if (path.startsWith(folder)) {
+      described.set(path, [...(described.get(path) ?? []), { ...group, number }]);
+    } else {
+      namesEveryFile = false;
+      notebook({ row_group: number }).skip({
+        cause: "unsupported",
+        message: "it names no file in the summary's folder",
+      });
+    }
+  }
+
+  const present: FileVersion[] = [];
+  for (const [path, groups] of described) {
+    const file = versionOf(path);
+    if (file) present.push(file);
+    else
+      recordMissing(
+        groups,
+        notebook({ row_group: groups[0]?.number ?? null, data_file: reportName(options.root, path) }),
+      );
+  }
+
+  const files = options.files ?? [
+    ...present,
+    ...tableFiles(dirname(summary.path)).filter(({ path }) => !described.has(path)),
+  ];
+  const claims = {
+    file: summary,
+    name: reportName(options.root, summary.path),
+    createdBy: footer.createdBy,
+    leaves: footer.leaves,
+  };
+  return files
+    .filter(({ path }) => described.has(path) || (namesEveryFile && path.startsWith(folder)))
+    .map((file) => ({ ...jobFor(file, options), summary: { ...claims, rowGroups: described.get(file.path) ?? [] } }));
+}
+
+function recordMissing(groups: SummaryClaims["rowGroups"], notebook: Notebook): void {
+  const claimed = String(groups.reduce((sum, { rows }) => sum + rows, 0));
+  const message = "the summary counts rows in a file that is gone";
+  notebook.record([{ kind: "row_count", field: "file_path", message, claimed, actual: "0" }]);
+}

@@ -1,0 +1,120 @@
+import { basename } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import type { RowGroupRange } from "../../core/finding.js";
+import { formatRange } from "../auditor/format-value.js";
+import type { PartitionClaim } from "../auditor/judge-partition.js";
+import { Notebook, noNotes } from "../auditor/notebook.js";
+import type { Observed } from "../auditor/observed.js";
+import { obstacleOf } from "../auditor/unreadable.js";
+import { withLocalFile } from "../files/byte-source.js";
+import { versionKey } from "../files/file-version.js";
+import { ReadWindow } from "../files/read-window.js";
+import { auditChunk, auditSummarisedChunk } from "../parquet/audit-chunk.js";
+import { boundOf, isBound } from "../parquet/decoding/scalar-of.js";
+import { type Chunk, type Footer, readFooter } from "../parquet/format/footer.js";
+import type { Leaf } from "../parquet/format/schema.js";
+import { type Job, originOf, type Share, type ShareResult } from "./job.js";
+
+/** Audits shares one after another. What goes wrong in one is listed in its result, never thrown. */
+export class ShareAuditor {
+  /** The shares of a large file follow each other, and its footer may be megabytes. */
+  private last: { key: string; footer: Footer } | undefined;
+
+  async audit(shares: Share[]): Promise<ShareResult[]> {
+    const results: ShareResult[] = [];
+    for (const share of shares) {
+      const result: ShareResult = { columns: [], bytes_read: 0, ranges: [], counts: [], ...noNotes() };
+      await withLocalFile(share.job.file, async (source) => {
+        const window = new ReadWindow(source);
+        try {
+          await auditChunks(share, await this.footerOf(share.job, window), window, result);
+        } finally {
+          result.bytes_read = window.bytesRead;
+        }
+      }).catch((error: unknown) => new Notebook(result, originOf(share.job, null)).skip(obstacleOf(error)));
+      results.push(result);
+    }
+    return results;
+  }
+
+  private async footerOf(job: Job, window: ReadWindow): Promise<Footer> {
+    const key = versionKey(job.file);
+    if (this.last?.key !== key) this.last = { key, footer: await readFooter(window) };
+    return this.last.footer;
+  }
+}
+
+async function auditChunks(share: Share, footer: Footer, window: ReadWindow, result: ShareResult): Promise<void> {
+  const { job } = share;
+  if (share.index === 0) {
+    result.columns = footer.leaves.map((leaf) => leaf.name);
+    result.footer = {
+      createdBy: footer.createdBy,
+      rows: footer.rows,
+      groupRows: footer.rowGroups.map(({ rows }) => rows),
+    };
+  }
+  const wanted = job.columns && new Set(job.columns.map((name) => name.toLowerCase()));
+  const claimedLeaves = job.summary?.leaves ?? footer.leaves;
+  const stored = job.summary && claimedLeaves.map((leaf) => footer.leaves.findIndex((own) => isSameColumn(own, leaf)));
+  let nextRow = 0;
+
+  for (const [rowGroup, { rows, chunks }] of footer.rowGroups.entries()) {
+    const firstRow = nextRow;
+    nextRow += rows;
+    const claimedChunks = job.summary ? (job.summary.rowGroups[rowGroup]?.chunks ?? []) : chunks;
+    for (const [index, claims] of claimedChunks.entries()) {
+      const claimedLeaf = claimedLeaves[index] as Leaf;
+      const chunk = chunks[stored?.[index] ?? index];
+      const leaf = footer.leaves[stored?.[index] ?? index];
+      if (shareOf(chunk, share) !== share.index || wanted?.has(claimedLeaf.path[0]?.toLowerCase() ?? "") === false)
+        continue;
+
+      const origin = { ...originOf(job, rowGroup, footer.createdBy), column: claimedLeaf.name, firstRow };
+      const notebook = new Notebook(result, origin);
+      if (!chunk || !leaf) {
+        notebook.skip({ cause: "unsupported", message: "the data file has no column of this name and type" });
+      } else if (chunk.filePath && basename(chunk.filePath) !== basename(job.file.path)) {
+        notebook.skip({ cause: "unsupported", message: "the values are stored in another file" });
+      } else {
+        const subject = { window, chunk, leaf, notebook };
+        const observed = await (job.summary
+          ? auditSummarisedChunk(subject, claims)
+          : auditChunk(subject, partitionsOf(leaf, footer.leaves, job.partitions)));
+        if (!observed) continue;
+        result.counts.push({ rowGroup, column: leaf.name, rows: observed.rows });
+        if (job.ranges) result.ranges.push(rangeOf(origin.row_group ?? rowGroup, leaf, claims, observed));
+      }
+    }
+  }
+}
+
+function shareOf(chunk: Chunk | undefined, { job, of }: Share): number {
+  return Math.max(0, Math.min(of - 1, Math.floor(((chunk?.pages.offset ?? 0) / job.file.size) * of)));
+}
+
+function isSameColumn(a: Leaf, b: Leaf): boolean {
+  return a.name === b.name && isDeepStrictEqual(a.type, b.type);
+}
+
+/** Hive writes folder names in lower case, so case counts only between columns that differ in nothing else. */
+function partitionsOf(leaf: Leaf, leaves: Leaf[], partitions: PartitionClaim[]): PartitionClaim[] {
+  if (leaf.path.length > 1 || leaf.maxRepetition > 0) return [];
+  return partitions.filter(
+    ({ column }) =>
+      column === leaf.name ||
+      (column.toLowerCase() === leaf.name.toLowerCase() && !leaves.some(({ name }) => name === column)),
+  );
+}
+
+function rangeOf(row_group: number, { name, type }: Leaf, { statistics }: Chunk, observed: Observed): RowGroupRange {
+  const [min, max] = [statistics.min ?? statistics.deprecatedMin, statistics.max ?? statistics.deprecatedMax].map(
+    (bytes) => (bytes && isBound(bytes, type) ? boundOf(bytes, type) : undefined),
+  );
+  return {
+    row_group,
+    column: name,
+    claimed: formatRange(min, max, type.meaning),
+    actual: formatRange(observed.min?.value, observed.max?.value, type.meaning),
+  };
+}

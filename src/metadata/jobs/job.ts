@@ -1,0 +1,51 @@
+import type { FileAudit } from "../../core/finding.js";
+import type { PartitionClaim } from "../auditor/judge-partition.js";
+import type { Origin } from "../auditor/notebook.js";
+import type { FileVersion } from "../files/file-version.js";
+import type { RowGroup } from "../parquet/format/footer.js";
+import type { Leaf } from "../parquet/format/schema.js";
+
+// Everything here crosses between threads, so it is plain data.
+
+/** One data file, and what to hold against its values. */
+export interface Job {
+  file: FileVersion;
+  /** The file's name in reports. */
+  name: string;
+  columns: string[] | undefined;
+  ranges: boolean;
+  partitions: PartitionClaim[];
+  /** When set, these claims are audited instead of the file's own. */
+  summary?: SummaryClaims;
+}
+
+/** What a summary says about one data file. */
+export interface SummaryClaims {
+  file: FileVersion;
+  name: string;
+  createdBy: string | null;
+  leaves: Leaf[];
+  /** `number` is the row group's place in the summary. */
+  rowGroups: (RowGroup & { number: number })[];
+}
+
+/** The column chunks of a job that start in one of `of` equal stretches of the file. */
+export interface Share {
+  job: Job;
+  index: number;
+  of: number;
+}
+
+export interface ShareResult extends Omit<FileAudit, "file" | "data_file"> {
+  /** From the first share only, and only if the footer could be read. */
+  footer?: { createdBy: string | null; rows: number; groupRows: number[] };
+  /** The rows found in each column chunk that could be read. `rowGroup` counts within the data file. */
+  counts: { rowGroup: number; column: string; rows: number }[];
+}
+
+/** Whose claims a job audits, for a row group of the data file or for all of it. `writer` wrote the data file. */
+export function originOf({ name, summary }: Job, rowGroup: number | null, writer: string | null = null): Origin {
+  if (!summary) return { file: name, row_group: rowGroup, column: null, created_by: writer, firstRow: 0 };
+  const row_group = rowGroup === null ? null : (summary.rowGroups[rowGroup]?.number ?? null);
+  return { file: summary.name, data_file: name, row_group, column: null, created_by: summary.createdBy, firstRow: 0 };
+}

@@ -1,0 +1,167 @@
+import type { Layout } from "../format/column-type.js";
+import { float16 } from "./scalar-of.js";
+import type { Values } from "./values.js";
+
+// Every value of every file passes through one of these loops, so they compare in place and allocate nothing.
+
+/** Indices into a batch. `min` and `max` are -1 when it holds nothing but NaN. */
+export interface Extremes {
+  min: number;
+  max: number;
+  nans: number;
+  firstNan: number;
+}
+
+const SIGN_BIT = 1 << 31;
+
+/** The batch must not be empty. */
+export function extremesOf(values: Values, layout: Layout): Extremes {
+  switch (layout) {
+    case "int32":
+    case "uint32":
+      return of32Bits(values, layout === "uint32" ? SIGN_BIT : 0);
+    case "int64":
+    case "uint64":
+      return of64Bits(values, layout === "uint64" ? SIGN_BIT : 0);
+    case "float16":
+      return ofFloats(values, 2);
+    case "float32":
+      return ofFloats(values, 4);
+    case "float64":
+      return ofFloats(values, 8);
+    case "boolean":
+    case "bytes":
+      return byComparing(values, compareBytes);
+    case "big-endian":
+      return byComparing(values, compareBigEndian);
+    case "int96":
+      return byComparing(values, compareInt96);
+  }
+}
+
+/** Flipping the sign bit turns the unsigned order into the signed one. */
+function of32Bits({ view, starts, count }: Values, flip: number): Extremes {
+  let min = 0;
+  let max = 0;
+  let least = view.getInt32(starts[0] as number, true) ^ flip;
+  let most = least;
+  for (let i = 1; i < count; i++) {
+    const value = view.getInt32(starts[i] as number, true) ^ flip;
+    if (value < least) {
+      least = value;
+      min = i;
+    } else if (value > most) {
+      most = value;
+      max = i;
+    }
+  }
+  return { min, max, nans: 0, firstNan: -1 };
+}
+
+function of64Bits({ view, starts, count }: Values, flip: number): Extremes {
+  let min = 0;
+  let max = 0;
+  let leastLow = view.getInt32(starts[0] as number, true) ^ SIGN_BIT;
+  let leastHigh = view.getInt32((starts[0] as number) + 4, true) ^ flip;
+  let mostLow = leastLow;
+  let mostHigh = leastHigh;
+  for (let i = 1; i < count; i++) {
+    const start = starts[i] as number;
+    const low = view.getInt32(start, true) ^ SIGN_BIT;
+    const high = view.getInt32(start + 4, true) ^ flip;
+    if (high > mostHigh || (high === mostHigh && low > mostLow)) {
+      mostHigh = high;
+      mostLow = low;
+      max = i;
+    } else if (high < leastHigh || (high === leastHigh && low < leastLow)) {
+      leastHigh = high;
+      leastLow = low;
+      min = i;
+    }
+  }
+  return { min, max, nans: 0, firstNan: -1 };
+}
+
+function ofFloats({ view, starts, count }: Values, width: number): Extremes {
+  const found = { min: -1, max: -1, nans: 0, firstNan: -1 };
+  let least = Infinity;
+  let most = -Infinity;
+  for (let i = 0; i < count; i++) {
+    const start = starts[i] as number;
+    let value: number;
+    if (width === 8) value = view.getFloat64(start, true);
+    else value = width === 4 ? view.getFloat32(start, true) : float16(view.getUint16(start, true));
+    if (value > least && value < most) continue;
+    if (Number.isNaN(value)) {
+      if (found.nans++ === 0) found.firstNan = i;
+      continue;
+    }
+    // Reciprocals tell -0 from +0.
+    if (found.min < 0 || value < least || (value === 0 && least === 0 && 1 / value < 1 / least)) {
+      least = value;
+      found.min = i;
+    }
+    if (found.max < 0 || value > most || (value === 0 && most === 0 && 1 / value > 1 / most)) {
+      most = value;
+      found.max = i;
+    }
+  }
+  return found;
+}
+
+function byComparing(values: Values, compare: (values: Values, a: number, b: number) => number): Extremes {
+  let min = 0;
+  let max = 0;
+  for (let i = 1; i < values.count; i++) {
+    if (compare(values, i, max) > 0) max = i;
+    else if (compare(values, i, min) < 0) min = i;
+  }
+  return { min, max, nans: 0, firstNan: -1 };
+}
+
+function compareBytes({ bytes, view, starts, ends }: Values, a: number, b: number): number {
+  const startA = starts[a] as number;
+  const startB = starts[b] as number;
+  const lengthA = (ends[a] as number) - startA;
+  const lengthB = (ends[b] as number) - startB;
+  const shared = Math.min(lengthA, lengthB);
+  let i = 0;
+  for (; i + 4 <= shared; i += 4) {
+    const wordA = view.getInt32(startA + i) ^ SIGN_BIT;
+    const wordB = view.getInt32(startB + i) ^ SIGN_BIT;
+    if (wordA !== wordB) return wordA < wordB ? -1 : 1;
+  }
+  for (; i < shared; i++) {
+    const difference = (bytes[startA + i] as number) - (bytes[startB + i] as number);
+    if (difference !== 0) return difference;
+  }
+  return lengthA - lengthB;
+}
+
+/** Two's complement integers of any length. */
+function compareBigEndian(values: Values, a: number, b: number): number {
+  const { bytes, starts, ends } = values;
+  const lengthA = (ends[a] as number) - (starts[a] as number);
+  const lengthB = (ends[b] as number) - (starts[b] as number);
+  const signA = lengthA === 0 ? 0 : (bytes[starts[a] as number] as number) >> 7;
+  const signB = lengthB === 0 ? 0 : (bytes[starts[b] as number] as number) >> 7;
+  if (signA !== signB) return signB - signA;
+  if (lengthA === lengthB) return compareBytes(values, a, b);
+  for (let fromEnd = Math.max(lengthA, lengthB); fromEnd > 0; fromEnd--) {
+    const byteA = fromEnd > lengthA ? signA * 255 : (bytes[(ends[a] as number) - fromEnd] as number);
+    const byteB = fromEnd > lengthB ? signB * 255 : (bytes[(ends[b] as number) - fromEnd] as number);
+    if (byteA !== byteB) return byteA - byteB;
+  }
+  return 0;
+}
+
+/** The day, then the two halves of the nanoseconds within it. */
+function compareInt96({ view, starts }: Values, a: number, b: number): number {
+  const startA = starts[a] as number;
+  const startB = starts[b] as number;
+  return (
+    view.getInt32(startA + 8, true) - view.getInt32(startB + 8, true) ||
+    view.getInt32(startA + 4, true) - view.getInt32(startB + 4, true) ||
+    view.getUint32(startA, true) - view.getUint32(startB, true)
+  );
+}

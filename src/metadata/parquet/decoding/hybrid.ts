@@ -1,0 +1,59 @@
+import { corrupt } from "../../auditor/unreadable.js";
+import { Cursor, viewOf } from "../format/cursor.js";
+import { unpack } from "./bit-packing.js";
+
+/** The mix of repeated and bit-packed runs that stores levels, dictionary indices and booleans. */
+export class HybridReader {
+  private readonly cursor: Cursor;
+  private readonly view: DataView;
+  private leftInRun = 0;
+  private isPacked = false;
+  private repeated = 0;
+  private bit = 0;
+
+  constructor(
+    bytes: Uint8Array,
+    private readonly width: number,
+  ) {
+    if (width > 32) throw corrupt(`integers are said to be ${width} bits wide`);
+    this.cursor = new Cursor(bytes);
+    this.view = viewOf(bytes);
+  }
+
+  /** Skips `count` integers if they are one run of `value`, as the levels of a page without nulls are. */
+  skipRunOf(value: number, count: number): boolean {
+    if (this.leftInRun === 0) this.startRun();
+    if (this.isPacked || this.repeated !== value || this.leftInRun < count) return false;
+    this.leftInRun -= count;
+    return true;
+  }
+
+  read(target: Int32Array, count: number): void {
+    for (let filled = 0; filled < count; ) {
+      if (this.leftInRun === 0) this.startRun();
+      const length = Math.min(this.leftInRun, count - filled);
+      if (this.isPacked) {
+        unpack(this.view, this.bit, this.width, target, filled, length);
+        this.bit += length * this.width;
+      } else {
+        target.fill(this.repeated, filled, filled + length);
+      }
+      this.leftInRun -= length;
+      filled += length;
+    }
+  }
+
+  private startRun(): void {
+    const header = this.cursor.varint();
+    const length = header >>> 1;
+    this.isPacked = (header & 1) === 1;
+    if (this.isPacked) {
+      // Some writers leave out the padding of the last run.
+      this.bit = 8 * this.cursor.skip(Math.min(length * this.width, this.cursor.remaining));
+      this.leftInRun = length * 8;
+    } else {
+      this.repeated = this.cursor.littleEndian((this.width + 7) >> 3);
+      this.leftInRun = length;
+    }
+  }
+}

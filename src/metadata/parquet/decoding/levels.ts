@@ -1,0 +1,122 @@
+import type { Observed } from "../../auditor/observed.js";
+import { corrupt, Unreadable } from "../../auditor/unreadable.js";
+import type { Cursor } from "../format/cursor.js";
+import { Encoding } from "../format/page-header.js";
+import type { Leaf } from "../format/schema.js";
+import { HybridReader } from "./hybrid.js";
+import { BATCH } from "./values.js";
+
+export type LevelReader = Pick<HybridReader, "read" | "skipRunOf">;
+
+const widthOf = (maxLevel: number): number => 32 - Math.clz32(maxLevel);
+
+/** Undefined where every level is 0, and none is stored. */
+export function levelsV2(bytes: Uint8Array, maxLevel: number): LevelReader | undefined {
+  return maxLevel === 0 ? undefined : new HybridReader(bytes, widthOf(maxLevel));
+}
+
+export function levelsV1(page: Cursor, encoding: number, maxLevel: number, count: number): LevelReader | undefined {
+  if (maxLevel === 0) return undefined;
+  if (encoding === Encoding.rle) return levelsV2(page.take(page.littleEndian(4)), maxLevel);
+  if (encoding !== Encoding.bitPacked) throw new Unreadable("unsupported", `level encoding ${encoding} is unknown`);
+  const width = widthOf(maxLevel);
+  return bigEndianLevels(page.take(Math.ceil((count * width) / 8)), width);
+}
+
+function bigEndianLevels(bytes: Uint8Array, width: number): LevelReader {
+  let bit = 0;
+  return {
+    skipRunOf: () => false,
+    read(target, count) {
+      for (let i = 0; i < count; i++, bit += width) {
+        const pair = ((bytes[bit >>> 3] as number) << 8) | (bytes[(bit >>> 3) + 1] ?? 0);
+        target[i] = (pair >> (16 - width - (bit & 7))) & ((1 << width) - 1);
+      }
+    },
+  };
+}
+
+const repetitions = new Int32Array(BATCH);
+const definitions = new Int32Array(BATCH);
+const rowOfValue = new Int32Array(BATCH);
+
+/** Turns the levels of one page into counts of rows and nulls, and tells which row a value belongs to. */
+export class PageLevels {
+  /** Whether the page starts in the middle of a row. */
+  continuesRow = false;
+  private batchRow = 0;
+  private isDense = true;
+
+  constructor(
+    private readonly leaf: Leaf,
+    private readonly repetition: LevelReader | undefined,
+    private readonly definition: LevelReader | undefined,
+    private readonly firstRow: number,
+  ) {}
+
+  /** Adds the next `count` entries to the page's counts. Returns how many of them have a value. */
+  read(count: number, page: Observed): number {
+    const { maxDefinition, elementDefinition } = this.leaf;
+    const allDefined = this.definition?.skipRunOf(maxDefinition, count) ?? true;
+    const isFirstBatch = page.values === 0;
+    this.batchRow = this.firstRow + page.rows;
+    this.isDense = allDefined && !this.repetition;
+    page.values += count;
+    if (this.isDense) {
+      page.rows += count;
+      return count;
+    }
+
+    if (allDefined) definitions.fill(maxDefinition, 0, count);
+    else this.definition?.read(definitions, count);
+    if (this.repetition) this.repetition.read(repetitions, count);
+    else repetitions.fill(0, 0, count);
+    if (isFirstBatch) this.continuesRow = repetitions[0] !== 0;
+
+    const { rows, defined } = placeValues(count, maxDefinition);
+    page.rows += rows;
+    if (defined === count) return count;
+    const nulls = count - defined;
+    const outsideList = elementDefinition === 0 ? 0 : countBelow(count, elementDefinition);
+    page.nulls += nulls;
+    page.nullElements += nulls - outsideList;
+    if (outsideList > 0) page.emptyLists += outsideList - countBelow(count, elementDefinition - 1);
+    page.nullRow ??= this.batchRow + rowOfFirstNull(maxDefinition);
+    return defined;
+  }
+
+  /** The row, within the row group, of the value at `position` in the last batch. */
+  rowOf(position: number): number {
+    return this.batchRow + (this.isDense ? position : (rowOfValue[position] as number));
+  }
+}
+
+// Nulls and list ends fall at random, so these loops count with sign bits instead of branches.
+
+function placeValues(count: number, maxDefinition: number): { rows: number; defined: number } {
+  let row = -1;
+  let defined = 0;
+  let overflow = 0;
+  for (let i = 0; i < count; i++) {
+    const missingLevels = maxDefinition - (definitions[i] as number);
+    overflow |= missingLevels;
+    row += ((repetitions[i] as number) - 1) >>> 31;
+    rowOfValue[defined] = row;
+    defined += (missingLevels - 1) >>> 31;
+  }
+  if (overflow < 0) throw corrupt("a definition level is deeper than the schema");
+  return { rows: row + 1, defined };
+}
+
+function countBelow(count: number, level: number): number {
+  let below = 0;
+  for (let i = 0; i < count; i++) below += ((definitions[i] as number) - level) >>> 31;
+  return below;
+}
+
+function rowOfFirstNull(maxDefinition: number): number {
+  for (let i = 0, row = -1; ; i++) {
+    if (repetitions[i] === 0) row++;
+    if (definitions[i] !== maxDefinition) return row;
+  }
+}

@@ -1,0 +1,127 @@
+import { corrupt, Unreadable } from "../../auditor/unreadable.js";
+import type { ReadWindow } from "../../files/read-window.js";
+import { Cursor, viewOf } from "./cursor.js";
+import { type Leaf, leavesOf } from "./schema.js";
+import { isStruct, readStruct, required, type Struct } from "./thrift.js";
+
+export interface Footer {
+  leaves: Leaf[];
+  rows: number;
+  rowGroups: RowGroup[];
+  createdBy: string | null;
+}
+
+export interface RowGroup {
+  rows: number;
+  /** One for each leaf. */
+  chunks: Chunk[];
+}
+
+export interface Extent {
+  offset: number;
+  length: number;
+}
+
+export interface Chunk {
+  /** In a summary, the data file that holds the chunk. */
+  filePath: string | undefined;
+  encrypted: boolean;
+  codec: number;
+  values: number;
+  pages: Extent;
+  statistics: Statistics;
+  hasGeospatialStatistics: boolean;
+  bloomFilterOffset: number | undefined;
+  offsetIndex: Extent | undefined;
+  columnIndex: Extent | undefined;
+}
+
+/** Bounds stay as they are stored: converting them is where readers lose precision. */
+export interface Statistics {
+  min: Uint8Array | undefined;
+  max: Uint8Array | undefined;
+  minIsExact: boolean | undefined;
+  maxIsExact: boolean | undefined;
+  deprecatedMin: Uint8Array | undefined;
+  deprecatedMax: Uint8Array | undefined;
+  nulls: number | undefined;
+  nans: number | undefined;
+}
+
+const MAGIC = "PAR1";
+const ENCRYPTED_MAGIC = "PARE";
+const TRAILER_LENGTH = 8;
+/** One read takes most footers, and the whole of a small file. */
+const FIRST_READ = 2 ** 16;
+const LARGEST_FOOTER = 2 ** 27;
+
+export async function readFooter(window: ReadWindow): Promise<Footer> {
+  const tailLength = Math.min(window.size, FIRST_READ);
+  const trailer = (await window.borrow(window.size - tailLength, tailLength)).subarray(-TRAILER_LENGTH);
+  const magic = window.size < MAGIC.length + TRAILER_LENGTH ? "" : String.fromCharCode(...trailer.subarray(4));
+  if (magic === ENCRYPTED_MAGIC) throw new Unreadable("encrypted", "the footer is encrypted");
+  if (magic !== MAGIC) throw await whyNoFooter(window);
+
+  const length = viewOf(trailer).getUint32(0, true);
+  const offset = window.size - TRAILER_LENGTH - length;
+  if (offset < MAGIC.length) throw corrupt(`the footer is said to take ${length} bytes, more than the file has`);
+  if (length > LARGEST_FOOTER) throw new Unreadable("too_large", `the footer's ${length} bytes exceed 128 MiB`);
+  return parseFooter(readStruct(new Cursor(await window.copy(offset, length))));
+}
+
+async function whyNoFooter(window: ReadWindow): Promise<Unreadable> {
+  const head = String.fromCharCode(...(await window.borrow(0, Math.min(window.size, MAGIC.length))));
+  return MAGIC.startsWith(head) || head === ENCRYPTED_MAGIC
+    ? new Unreadable("truncated", "the file has no footer: it was cut short, or is still being written")
+    : new Unreadable("not_parquet", "this is not a Parquet file");
+}
+
+function parseFooter(file: Struct): Footer {
+  const leaves = leavesOf(required(file.list(2, isStruct), "the schema"), file.list(7, isStruct));
+  const rowGroups = required(file.list(4, isStruct), "the list of row groups").map((group) => {
+    const chunks = required(group.list(1, isStruct), "a row group's list of columns").map(parseChunk);
+    if (chunks.length !== leaves.length) throw corrupt("a row group's columns are not those of the schema");
+    return { rows: required(group.int(3), "a row group's num_rows"), chunks };
+  });
+  return { leaves, rows: required(file.int(3), "num_rows"), rowGroups, createdBy: file.text(6) ?? null };
+}
+
+function parseChunk(chunk: Struct): Chunk {
+  const encrypted = chunk.struct(8) !== undefined;
+  const metadata = chunk.struct(3);
+  const stated = (id: number, name: string): number => (encrypted ? 0 : required(metadata?.int(id), name));
+  // Writers put 0 for the offset of a page that does not exist.
+  const dataOffset = stated(9, "data_page_offset") || Infinity;
+  const dictionaryOffset = metadata?.int(11) || Infinity;
+  const offset = Math.min(dataOffset, dictionaryOffset);
+  const length = stated(7, "total_compressed_size");
+  return {
+    filePath: chunk.text(1) || undefined,
+    encrypted,
+    codec: stated(4, "a column's codec"),
+    values: stated(5, "num_values"),
+    pages: offset === Infinity ? { offset: 0, length: 0 } : { offset, length },
+    statistics: parseStatistics(metadata?.struct(12)),
+    hasGeospatialStatistics: metadata?.struct(17) !== undefined,
+    bloomFilterOffset: metadata?.int(14) || undefined,
+    offsetIndex: extent(chunk.int(4), chunk.int(5)),
+    columnIndex: extent(chunk.int(6), chunk.int(7)),
+  };
+}
+
+function parseStatistics(statistics: Struct | undefined): Statistics {
+  return {
+    min: statistics?.bytes(6),
+    max: statistics?.bytes(5),
+    minIsExact: statistics?.bool(8),
+    maxIsExact: statistics?.bool(7),
+    deprecatedMin: statistics?.bytes(2),
+    deprecatedMax: statistics?.bytes(1),
+    nulls: statistics?.int(3),
+    nans: statistics?.int(9),
+  };
+}
+
+function extent(offset: number | undefined, length: number | undefined): Extent | undefined {
+  return offset && length ? { offset, length } : undefined;
+}
