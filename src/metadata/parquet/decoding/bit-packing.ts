@@ -1,25 +1,55 @@
-/** Unpacks `count` little-endian integers of `width` bits, at most 32, that start `bit` bits into `view`. */
-export function unpack(
+/** Little-endian integers of `width` bits, at most 32, packed without gaps. */
+export class PackedBits {
+  private base = 0;
+  private bit = 0;
+
+  constructor(
+    private readonly view: DataView,
+    private readonly width: number,
+  ) {}
+
+  moveTo(offset: number): void {
+    this.base = offset;
+    this.bit = 0;
+  }
+
+  /** Unpacks the next `count` integers. Returns a negative number if one of them is above `limit`. */
+  unpack(target: Int32Array, at: number, count: number, limit: number): number {
+    const { view, width, base, bit } = this;
+    const endBit = bit + count * width;
+    this.base = base + (endBit >> 3);
+    this.bit = endBit & 7;
+    // One 32-bit load holds any integer of up to 25 bits, but would overrun the last few bytes.
+    if (width <= 25 && this.base + 4 <= view.byteLength)
+      return unpackByWords(view, base, bit, width, target, at, at + count, limit);
+    let signs = 0;
+    for (let i = 0; i < count; i++) {
+      const value = bitsAt(view, base, bit + i * width, width);
+      target[at + i] = value;
+      signs |= value | (limit - value);
+    }
+    return signs;
+  }
+}
+
+function unpackByWords(
   view: DataView,
-  bit: number,
+  base: number,
+  firstBit: number,
   width: number,
   target: Int32Array,
-  at: number,
-  count: number,
-): void {
-  const mask = width === 32 ? -1 : (1 << width) - 1;
-  const base = Math.floor(bit / 8);
-  const end = at + count;
-  let position = bit - base * 8;
-  // One 32-bit load holds any value of up to 25 bits, but would overrun the last few bytes.
-  const fitsOneLoad = width <= 25 && base + ((position + count * width) >>> 3) + 4 <= view.byteLength;
-  if (fitsOneLoad) {
-    for (let i = at; i < end; i++, position += width) {
-      target[i] = (view.getInt32(base + (position >>> 3), true) >>> (position & 7)) & mask;
-    }
-  } else {
-    for (let i = at; i < end; i++, position += width) target[i] = bitsAt(view, base, position, width);
+  from: number,
+  to: number,
+  limit: number,
+): number {
+  const mask = (1 << width) - 1;
+  let signs = 0;
+  for (let i = from, bit = firstBit; i < to; i++, bit = (bit + width) | 0) {
+    const value = (view.getInt32((base + (bit >> 3)) | 0, true) >> (bit & 7)) & mask;
+    target[i] = value;
+    signs |= limit - value;
   }
+  return signs;
 }
 
 /** The integer of `width` bits, at most 32, that starts `bit` bits after the byte at `base`. */

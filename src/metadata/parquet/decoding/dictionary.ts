@@ -1,101 +1,100 @@
-import { corrupt } from "../../auditor/unreadable.js";
 import type { ColumnType } from "../format/column-type.js";
 import { Cursor, EndOfBytes } from "../format/cursor.js";
+import { extremesOf } from "./extremes.js";
 import { HybridReader } from "./hybrid.js";
 import { locateByteArrays, plainBooleanReader } from "./plain.js";
-import { BATCH, sharedEnds, sharedStarts, type ValueReader, Values } from "./values.js";
+import { BATCH, fixedWidthValues, type ValueReader, Values } from "./values.js";
 
 const indices = new Int32Array(BATCH);
 const positions = new Int32Array(BATCH);
+const pickedStarts = new Int32Array(BATCH);
+const pickedEnds = new Int32Array(BATCH);
 
 /**
- * A column chunk's dictionary. Its readers give each entry only where it is first used: a repeat can neither move a
- * bound nor miss a bloom filter. Entries that no row uses never come out.
+ * A column chunk's dictionary. Its readers give an entry only where it is first used, since a repeat can neither move
+ * a bound nor miss a bloom filter. An entry that no row uses never comes out. NaNs are counted, so a dictionary that
+ * has one gives every value.
  */
 export class Dictionary {
-  /** For counting NaNs, which needs every use. */
-  givesRepeats = false;
-  /** Where the entries lie, if their lengths vary. */
-  private readonly entries: Values | undefined;
+  private readonly entries: Values;
   private readonly batch: Values;
-  private readonly width: number;
-  private readonly unused: Uint8Array;
-  private unusedCount: number;
+  private readonly hasNan: boolean;
+  /** When only the extremes matter: those of the two entries that no row has used so far. */
+  private sought: number[] | undefined;
+  private unused: Uint8Array | undefined;
 
-  constructor(
-    page: Uint8Array,
-    private readonly size: number,
-    type: ColumnType,
-  ) {
-    const bytes = type.physical === "BOOLEAN" ? plainBooleanReader(page)(Math.min(size, 2)).bytes.slice(0, 2) : page;
-    this.width = type.width;
-    if (size * (this.width || 4) > bytes.length) throw new EndOfBytes();
-    if (this.width === 0) {
+  constructor(page: Uint8Array, size: number, { physical, width, layout }: ColumnType, onlyExtremes: boolean) {
+    const bytes = physical === "BOOLEAN" ? plainBooleanReader(page)(Math.min(size, 2)).bytes.slice(0, 2) : page;
+    if (size * (width || 4) > bytes.length) throw new EndOfBytes();
+    if (width > 0) {
+      this.entries = fixedWidthValues(bytes, width, size);
+    } else {
       this.entries = new Values(bytes, new Int32Array(size), new Int32Array(size)).first(size);
       locateByteArrays(this.entries, 0);
     }
-    this.batch = new Values(bytes, sharedStarts, sharedEnds, positions);
-    this.unused = new Uint8Array(size).fill(1);
-    this.unusedCount = size;
+    this.batch = new Values(bytes, pickedStarts, pickedEnds, positions);
+    const extremes =
+      size > 0 && (onlyExtremes || layout.startsWith("float")) ? extremesOf(this.entries, layout) : undefined;
+    this.hasNan = extremes !== undefined && extremes.nans > 0;
+    if (extremes && onlyExtremes && !this.hasNan) this.sought = [extremes.min, extremes.max];
+  }
+
+  get isStillSeeking(): boolean {
+    return this.sought !== undefined && this.sought.length > 0;
   }
 
   /** Lets every entry come out once more, for a page that needs bounds of its own. */
   forgetUses(): void {
-    this.unused.fill(1);
-    this.unusedCount = this.size;
+    this.unused?.fill(1);
   }
 
   reader(page: Uint8Array): ValueReader {
     const cursor = new Cursor(page);
     const width = cursor.byte();
-    const runs = new HybridReader(cursor.rest(), width);
+    const runs = new HybridReader(cursor.rest(), width, this.entries.count - 1);
     return (count) => {
       runs.read(indices, count);
-      return this.lookUp(this.givesRepeats ? this.pickAll(count) : this.pickFirstUses(count));
+      const picked = this.pick(count);
+      lookUp(this.entries, picked);
+      return this.batch.first(picked);
     };
   }
 
-  /** Gives the last batch again, with its repeats. */
-  withRepeats(count: number): Values {
-    this.givesRepeats = true;
-    return this.lookUp(this.pickAll(count));
-  }
-
-  private pickAll(count: number): number {
-    this.checkIndices(count);
-    for (let i = 0; i < count; i++) positions[i] = i;
-    return count;
-  }
-
-  private pickFirstUses(count: number): number {
-    this.checkIndices(count);
-    if (this.unusedCount === 0) return 0;
-    const { unused } = this;
-    let picked = 0;
-    for (let i = 0; i < count; i++) {
-      const index = indices[i] as number;
-      positions[picked] = i;
-      picked += unused[index] as number;
-      unused[index] = 0;
+  /** Fills `positions` with the places in the batch that matter, and returns how many there are. */
+  private pick(count: number): number {
+    if (this.hasNan) return pickAll(count);
+    if (!this.sought) {
+      this.unused ??= new Uint8Array(this.entries.count).fill(1);
+      return pickFirstUses(this.unused, count);
     }
-    this.unusedCount -= picked;
-    return picked;
+    const batch = indices.subarray(0, count);
+    const found = this.sought.map((entry) => batch.indexOf(entry)).filter((position) => position >= 0);
+    this.sought = this.sought.filter((entry) => !found.some((position) => batch[position] === entry));
+    positions.set(found);
+    return found.length;
   }
+}
 
-  private checkIndices(count: number): void {
-    const last = this.size - 1;
-    let signs = 0;
-    for (let i = 0; i < count; i++) signs |= (indices[i] as number) | (last - (indices[i] as number));
-    if (signs < 0) throw corrupt("a value points outside the dictionary");
+function pickAll(count: number): number {
+  for (let i = 0; i < count; i++) positions[i] = i;
+  return count;
+}
+
+function pickFirstUses(unused: Uint8Array, count: number): number {
+  let picked = 0;
+  for (let i = 0; i < count; i++) {
+    const index = indices[i] as number;
+    if (unused[index] === 0) continue;
+    unused[index] = 0;
+    positions[picked++] = i;
   }
+  return picked;
+}
 
-  private lookUp(picked: number): Values {
-    const { entries, width } = this;
-    for (let i = 0; i < picked; i++) {
-      const index = indices[positions[i] as number] as number;
-      sharedStarts[i] = entries ? (entries.starts[index] as number) : index * width;
-      sharedEnds[i] = entries ? (entries.ends[index] as number) : index * width + width;
-    }
-    return this.batch.first(picked);
+function lookUp({ starts, ends }: Values, picked: number): void {
+  for (let i = 0; i < picked; i++) {
+    const index = indices[positions[i] as number] as number;
+    pickedStarts[i] = starts[index] as number;
+    pickedEnds[i] = ends[index] as number;
   }
 }

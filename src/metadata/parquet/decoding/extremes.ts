@@ -14,6 +14,11 @@ export interface Extremes {
 
 const SIGN_BIT = 1 << 31;
 
+/** Made before a loop, not after it: V8 compiles a long loop while it runs, and would bail out at its end every time. */
+function startAt(index: number): Extremes {
+  return { min: index, max: index, nans: 0, firstNan: -1 };
+}
+
 /** The batch must not be empty. */
 export function extremesOf(values: Values, layout: Layout): Extremes {
   switch (layout) {
@@ -41,26 +46,24 @@ export function extremesOf(values: Values, layout: Layout): Extremes {
 
 /** Flipping the sign bit turns the unsigned order into the signed one. */
 function of32Bits({ view, starts, count }: Values, flip: number): Extremes {
-  let min = 0;
-  let max = 0;
+  const found = startAt(0);
   let least = view.getInt32(starts[0] as number, true) ^ flip;
   let most = least;
   for (let i = 1; i < count; i++) {
     const value = view.getInt32(starts[i] as number, true) ^ flip;
     if (value < least) {
       least = value;
-      min = i;
+      found.min = i;
     } else if (value > most) {
       most = value;
-      max = i;
+      found.max = i;
     }
   }
-  return { min, max, nans: 0, firstNan: -1 };
+  return found;
 }
 
 function of64Bits({ view, starts, count }: Values, flip: number): Extremes {
-  let min = 0;
-  let max = 0;
+  const found = startAt(0);
   let leastLow = view.getInt32(starts[0] as number, true) ^ SIGN_BIT;
   let leastHigh = view.getInt32((starts[0] as number) + 4, true) ^ flip;
   let mostLow = leastLow;
@@ -72,18 +75,18 @@ function of64Bits({ view, starts, count }: Values, flip: number): Extremes {
     if (high > mostHigh || (high === mostHigh && low > mostLow)) {
       mostHigh = high;
       mostLow = low;
-      max = i;
+      found.max = i;
     } else if (high < leastHigh || (high === leastHigh && low < leastLow)) {
       leastHigh = high;
       leastLow = low;
-      min = i;
+      found.min = i;
     }
   }
-  return { min, max, nans: 0, firstNan: -1 };
+  return found;
 }
 
 function ofFloats({ view, starts, count }: Values, width: number): Extremes {
-  const found = { min: -1, max: -1, nans: 0, firstNan: -1 };
+  const found = startAt(-1);
   let least = Infinity;
   let most = -Infinity;
   for (let i = 0; i < count; i++) {
@@ -110,13 +113,12 @@ function ofFloats({ view, starts, count }: Values, width: number): Extremes {
 }
 
 function byComparing(values: Values, compare: (values: Values, a: number, b: number) => number): Extremes {
-  let min = 0;
-  let max = 0;
+  const found = startAt(0);
   for (let i = 1; i < values.count; i++) {
-    if (compare(values, i, max) > 0) max = i;
-    else if (compare(values, i, min) < 0) min = i;
+    if (compare(values, i, found.max) > 0) found.max = i;
+    else if (compare(values, i, found.min) < 0) found.min = i;
   }
-  return { min, max, nans: 0, firstNan: -1 };
+  return found;
 }
 
 function compareBytes({ bytes, view, starts, ends }: Values, a: number, b: number): number {

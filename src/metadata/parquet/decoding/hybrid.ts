@@ -1,23 +1,26 @@
 import { corrupt } from "../../auditor/unreadable.js";
 import { Cursor, viewOf } from "../format/cursor.js";
-import { unpack } from "./bit-packing.js";
+import { PackedBits } from "./bit-packing.js";
+
+const outOfRange = (): Error => corrupt("a level or dictionary index is out of range");
 
 /** The mix of repeated and bit-packed runs that stores levels, dictionary indices and booleans. */
 export class HybridReader {
   private readonly cursor: Cursor;
-  private readonly view: DataView;
+  private readonly packed: PackedBits;
   private leftInRun = 0;
   private isPacked = false;
   private repeated = 0;
-  private bit = 0;
 
   constructor(
     bytes: Uint8Array,
     private readonly width: number,
+    /** The highest integer that makes sense. */
+    private readonly limit: number,
   ) {
     if (width > 32) throw corrupt(`integers are said to be ${width} bits wide`);
     this.cursor = new Cursor(bytes);
-    this.view = viewOf(bytes);
+    this.packed = new PackedBits(viewOf(bytes), width);
   }
 
   /** Skips `count` integers if they are one run of `value`, as the levels of a page without nulls are. */
@@ -33,9 +36,9 @@ export class HybridReader {
       if (this.leftInRun === 0) this.startRun();
       const length = Math.min(this.leftInRun, count - filled);
       if (this.isPacked) {
-        unpack(this.view, this.bit, this.width, target, filled, length);
-        this.bit += length * this.width;
+        if (this.packed.unpack(target, filled, length, this.limit) < 0) throw outOfRange();
       } else {
+        if (this.repeated < 0 || this.repeated > this.limit) throw outOfRange();
         target.fill(this.repeated, filled, filled + length);
       }
       this.leftInRun -= length;
@@ -49,7 +52,7 @@ export class HybridReader {
     this.isPacked = (header & 1) === 1;
     if (this.isPacked) {
       // Some writers leave out the padding of the last run.
-      this.bit = 8 * this.cursor.skip(Math.min(length * this.width, this.cursor.remaining));
+      this.packed.moveTo(this.cursor.skip(Math.min(length * this.width, this.cursor.remaining)));
       this.leftInRun = length * 8;
     } else {
       this.repeated = this.cursor.littleEndian((this.width + 7) >> 3);

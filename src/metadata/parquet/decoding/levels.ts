@@ -1,5 +1,5 @@
 import type { Observed } from "../../auditor/observed.js";
-import { corrupt, Unreadable } from "../../auditor/unreadable.js";
+import { Unreadable } from "../../auditor/unreadable.js";
 import type { Cursor } from "../format/cursor.js";
 import { Encoding } from "../format/page-header.js";
 import type { Leaf } from "../format/schema.js";
@@ -12,7 +12,7 @@ const widthOf = (maxLevel: number): number => 32 - Math.clz32(maxLevel);
 
 /** Undefined where every level is 0, and none is stored. */
 export function levelsV2(bytes: Uint8Array, maxLevel: number): LevelReader | undefined {
-  return maxLevel === 0 ? undefined : new HybridReader(bytes, widthOf(maxLevel));
+  return maxLevel === 0 ? undefined : new HybridReader(bytes, widthOf(maxLevel), maxLevel);
 }
 
 export function levelsV1(page: Cursor, encoding: number, maxLevel: number, count: number): LevelReader | undefined {
@@ -96,15 +96,11 @@ export class PageLevels {
 function placeValues(count: number, maxDefinition: number): { rows: number; defined: number } {
   let row = -1;
   let defined = 0;
-  let overflow = 0;
   for (let i = 0; i < count; i++) {
-    const missingLevels = maxDefinition - (definitions[i] as number);
-    overflow |= missingLevels;
     row += ((repetitions[i] as number) - 1) >>> 31;
     rowOfValue[defined] = row;
-    defined += (missingLevels - 1) >>> 31;
+    defined += (maxDefinition - 1 - (definitions[i] as number)) >>> 31;
   }
-  if (overflow < 0) throw corrupt("a definition level is deeper than the schema");
   return { rows: row + 1, defined };
 }
 
@@ -117,6 +113,6 @@ function countBelow(count: number, level: number): number {
 function rowOfFirstNull(maxDefinition: number): number {
   for (let i = 0, row = -1; ; i++) {
     if (repetitions[i] === 0) row++;
-    if (definitions[i] !== maxDefinition) return row;
+    if ((definitions[i] as number) < maxDefinition) return row;
   }
 }

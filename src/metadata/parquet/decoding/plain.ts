@@ -1,6 +1,6 @@
 import { corrupt } from "../../auditor/unreadable.js";
 import { Cursor, EndOfBytes, viewOf } from "../format/cursor.js";
-import { unpack } from "./bit-packing.js";
+import { PackedBits } from "./bit-packing.js";
 import { HybridReader } from "./hybrid.js";
 import { BATCH, fixedWidthValues, sharedEnds, sharedStarts, type ValueReader, Values } from "./values.js";
 
@@ -41,18 +41,16 @@ function booleanValues(count: number): Values {
 }
 
 export function plainBooleanReader(bytes: Uint8Array): ValueReader {
-  const view = viewOf(bytes);
-  let bit = 0;
+  const packed = new PackedBits(viewOf(bytes), 1);
   return (count) => {
-    unpack(view, bit, 1, bits, 0, count);
-    bit += count;
+    packed.unpack(bits, 0, count, 1);
     return booleanValues(count);
   };
 }
 
 export function rleBooleanReader(bytes: Uint8Array): ValueReader {
   const cursor = new Cursor(bytes);
-  const runs = new HybridReader(cursor.take(cursor.littleEndian(4)), 1);
+  const runs = new HybridReader(cursor.take(cursor.littleEndian(4)), 1, 1);
   return (count) => {
     runs.read(bits, count);
     return booleanValues(count);

@@ -35,11 +35,12 @@ export const sharedEnds = new Int32Array(BATCH);
 
 const strides = new Map<number, [starts: Int32Array, ends: Int32Array]>();
 
-/** A batch of values that lie side by side, each of `width` bytes. */
+/** Values that lie side by side, each of `width` bytes. */
 export function fixedWidthValues(bytes: Uint8Array, width: number, count: number): Values {
   let stride = strides.get(width);
-  if (!stride) {
-    const offsets = new Int32Array(BATCH + 1).map((_, index) => index * width);
+  if (!stride || stride[1].length < count) {
+    const offsets = new Int32Array(Math.max(BATCH, Math.ceil(count * 1.25)) + 1);
+    for (let i = 0; i < offsets.length; i++) offsets[i] = i * width;
     stride = [offsets, offsets.subarray(1)];
     strides.set(width, stride);
   }
