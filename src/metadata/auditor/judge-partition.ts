@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer";
 import { formatValue } from "./format-value.js";
 import type { Objection } from "./notebook.js";
 import type { Observed, Witness } from "./observed.js";
@@ -37,6 +38,9 @@ export function judgePartition(claim: PartitionClaim, observed: Observed, type: 
   }
   if (isConstant && mayBeLocalTime(claim, allowed[0], stray.value, type)) {
     throw new Unreadable("unsupported", "it names no time zone, and matches the values only in one other than UTC");
+  }
+  if (isConstant && type.name === "binary" && !isUtf8(stray.value as Uint8Array)) {
+    throw new Unreadable("unsupported", "writers do not agree on how to spell bytes that are not text");
   }
   return objection(formatValue(stray.value, type), stray.row);
 }

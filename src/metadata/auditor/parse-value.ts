@@ -9,8 +9,9 @@ const BOOLEANS = new Map(Object.entries({ true: 1n, false: 0n, 1: 1n, 0: 0n }));
 export function parseValue(text: string, type: ValueType): Scalar | undefined {
   switch (type.name) {
     case "text":
-    case "binary":
       return Buffer.from(text);
+    case "binary":
+      return parseBlob(text);
     case "uuid":
       return /^[\da-f]{32}$/i.test(text.replaceAll("-", "")) ? Buffer.from(text.replaceAll("-", ""), "hex") : undefined;
     case "boolean":
@@ -34,6 +35,12 @@ export function parseValue(text: string, type: ValueType): Scalar | undefined {
 
 export function namesTimeZone(timestamp: string): boolean {
   return /:[\d.]+ ?(Z|UTC|[+-][\d:]+)$/.test(timestamp);
+}
+
+/** DuckDB spells an unprintable byte as `\xFF`. */
+function parseBlob(text: string): Uint8Array {
+  const parts = text.split(/\\x([\dA-F]{2})/);
+  return Buffer.concat(parts.map((part, index) => Buffer.from(part, index % 2 === 0 ? "utf8" : "hex")));
 }
 
 function parseScaled(text: string, scale: number): bigint | undefined {

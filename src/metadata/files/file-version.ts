@@ -1,4 +1,5 @@
 import { type BigIntStats, statSync } from "node:fs";
+import { codeOf } from "../../core/errors.js";
 
 /** A file at one moment. The change time moves on every write, even one that keeps the size and the mtime. */
 export interface FileVersion {
@@ -9,7 +10,12 @@ export interface FileVersion {
 
 /** Follows links. Undefined when nothing is there. */
 export function statIfPresent(path: string): BigIntStats | undefined {
-  return statSync(path, { bigint: true, throwIfNoEntry: false });
+  try {
+    return statSync(path, { bigint: true, throwIfNoEntry: false });
+  } catch (error) {
+    if (codeOf(error) === "ENOTDIR") return undefined;
+    throw error;
+  }
 }
 
 export function versionOf(path: string): FileVersion | undefined {

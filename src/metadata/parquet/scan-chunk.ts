@@ -63,6 +63,8 @@ async function scanPages(window: ReadWindow, chunk: Chunk, scanner: PageScanner)
     if (content.type === "dictionary") {
       scanner.loadDictionary(body, uncompressedSize, content.values);
     } else if (content.type !== "other") {
+      // A few bytes can stand for billions of nulls. Counting them is worth it only if the footer agrees.
+      if (content.values > Math.max(chunk.values, 2 ** 24)) throw corrupt("a page has more values than its chunk");
       const firstRow = observed.rows;
       const page = scanner.scan({ content, body, uncompressedSize, firstRow });
       if (page.continuesRow && observed.values === 0) throw corrupt("the first value continues a row");

@@ -1,3 +1,5 @@
+import { EndOfBytes } from "../format/cursor.js";
+
 /** Little-endian integers of `width` bits, at most 32, packed without gaps. */
 export class PackedBits {
   private base = 0;
@@ -13,12 +15,17 @@ export class PackedBits {
     this.bit = 0;
   }
 
+  skip(count: number): void {
+    const endBit = this.bit + count * this.width;
+    if (this.base + ((endBit + 7) >> 3) > this.view.byteLength) throw new EndOfBytes();
+    this.base += endBit >> 3;
+    this.bit = endBit & 7;
+  }
+
   /** Unpacks the next `count` integers. Returns a negative number if one of them is above `limit`. */
   unpack(target: Int32Array, at: number, count: number, limit: number): number {
     const { view, width, base, bit } = this;
-    const endBit = bit + count * width;
-    this.base = base + (endBit >> 3);
-    this.bit = endBit & 7;
+    this.skip(count);
     // One 32-bit load holds any integer of up to 25 bits, but would overrun the last few bytes.
     if (width <= 25 && this.base + 4 <= view.byteLength)
       return unpackByWords(view, base, bit, width, target, at, at + count, limit);

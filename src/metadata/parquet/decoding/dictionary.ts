@@ -53,8 +53,10 @@ export class Dictionary {
     const width = cursor.byte();
     const runs = new HybridReader(cursor.rest(), width, this.entries.count - 1);
     return (count) => {
-      runs.read(indices, count);
-      const picked = this.pick(count);
+      // Once both extremes have been met, no index can change what is known.
+      const isSettled = this.sought?.length === 0;
+      runs.read(isSettled ? undefined : indices, count);
+      const picked = isSettled ? 0 : this.pick(count);
       lookUp(this.entries, picked);
       return this.batch.first(picked);
     };

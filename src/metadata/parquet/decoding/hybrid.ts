@@ -31,15 +31,17 @@ export class HybridReader {
     return true;
   }
 
-  read(target: Int32Array, count: number): void {
+  /** Without a target, the integers are passed over. */
+  read(target: Int32Array | undefined, count: number): void {
     for (let filled = 0; filled < count; ) {
       if (this.leftInRun === 0) this.startRun();
       const length = Math.min(this.leftInRun, count - filled);
       if (this.isPacked) {
-        if (this.packed.unpack(target, filled, length, this.limit) < 0) throw outOfRange();
+        if (!target) this.packed.skip(length);
+        else if (this.packed.unpack(target, filled, length, this.limit) < 0) throw outOfRange();
       } else {
         if (this.repeated < 0 || this.repeated > this.limit) throw outOfRange();
-        target.fill(this.repeated, filled, filled + length);
+        target?.fill(this.repeated, filled, filled + length);
       }
       this.leftInRun -= length;
       filled += length;

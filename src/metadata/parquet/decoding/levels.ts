@@ -6,7 +6,10 @@ import type { Leaf } from "../format/schema.js";
 import { HybridReader } from "./hybrid.js";
 import { BATCH } from "./values.js";
 
-export type LevelReader = Pick<HybridReader, "read" | "skipRunOf">;
+export interface LevelReader {
+  read(target: Int32Array, count: number): void;
+  skipRunOf(level: number, count: number): boolean;
+}
 
 const widthOf = (maxLevel: number): number => 32 - Math.clz32(maxLevel);
 

@@ -1,4 +1,4 @@
-import { corrupt } from "../../auditor/unreadable.js";
+import { corrupt, Unreadable } from "../../auditor/unreadable.js";
 import { type Cursor, EndOfBytes } from "./cursor.js";
 
 // Thrift's compact protocol. hyparquet's reader allocates whatever list size a file states, so damage can exhaust memory.
@@ -7,7 +7,11 @@ type Value = boolean | number | Uint8Array | Struct | Value[];
 
 const Wire = { true: 1, false: 2, i8: 3, i16: 4, i32: 5, i64: 6, double: 7, binary: 8, list: 9, set: 10, struct: 12 };
 const DEEPEST_NESTING = 32;
-const HIGHEST_FIELD_ID = 255;
+const HIGHEST_FIELD_ID = 31;
+/** An item can take one byte in the file and a hundred in memory. This allows a million column chunks. */
+const MOST_LIST_ITEMS = 2 ** 23;
+
+let listItems = 0;
 
 /** Fields by their id in parquet.thrift. A field of the wrong type is absent, as it is to Thrift's own readers. */
 export class Struct {
@@ -61,7 +65,12 @@ export function required<Field>(value: Field | undefined, name: string): Field {
 }
 
 /** Binary fields are views of the cursor's bytes. */
-export function readStruct(cursor: Cursor, depth = 0): Struct {
+export function readStruct(cursor: Cursor): Struct {
+  listItems = 0;
+  return readFields(cursor, 0);
+}
+
+function readFields(cursor: Cursor, depth: number): Struct {
   const fields: Value[] = [];
   for (let id = 0, header = cursor.byte(); header !== 0; header = cursor.byte()) {
     const type = header & 15;
@@ -82,7 +91,7 @@ function readValue(cursor: Cursor, type: number, depth: number): Value {
     case Wire.binary:
       return cursor.take(cursor.varint());
     case Wire.struct:
-      return readStruct(cursor, depth + 1);
+      return readFields(cursor, depth + 1);
     case Wire.list:
     case Wire.set:
       return readList(cursor, depth + 1);
@@ -103,6 +112,8 @@ function readList(cursor: Cursor, depth: number): Value[] {
   const header = cursor.byte();
   const size = header >> 4 === 15 ? cursor.varint() : header >> 4;
   if (size > cursor.remaining) throw new EndOfBytes();
+  listItems += size;
+  if (listItems > MOST_LIST_ITEMS) throw new Unreadable("too_large", "the metadata lists more than 8 million items");
   const items: Value[] = [];
   while (items.length < size) items.push(readValue(cursor, header & 15, depth));
   return items;

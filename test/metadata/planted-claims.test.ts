@@ -1,0 +1,137 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { auditPath } from "../../src/metadata/audit-path.js";
+import { Field, Forgery, save, scratchFolder } from "./support/parquet-files.js";
+import { randomTable, writeTable } from "./support/random-table.js";
+
+const seed = Number(process.env.SEED ?? 20_260_101);
+
+/**
+ * Each plants the smallest lie of its kind in one column chunk, and returns the finding that must follow, with the
+ * value that its row must hold. Nothing is returned where the chunk has no such claim.
+ */
+const PLANTS = {
+  min: (chunk) => narrow(chunk, "min", Field.min),
+  max: (chunk) => narrow(chunk, "max", Field.max),
+  deprecatedMin: (chunk) => narrow(chunk, "min", Field.deprecatedMin),
+  deprecatedMax: (chunk) => narrow(chunk, "max", Field.deprecatedMax),
+  nullCount({ file, at }) {
+    file.statistics(...at)[Field.nulls] += 1n;
+    return { kind: "null_count" };
+  },
+  valueCount({ file, at }) {
+    file.metadata(...at)[Field.values] -= 1n;
+    return { kind: "row_count" };
+  },
+  rowCount({ file, at }) {
+    file.group(at[0])[Field.groupRows] += 1n;
+    return { kind: "row_count", column: null };
+  },
+  bloomFilter({ file, at, sorted }) {
+    if (!file.metadata(...at)[Field.bloomFilterOffset] || sorted.length === 0) return undefined;
+    file.clearBloomFilter(...at);
+    return { kind: "bloom_filter" };
+  },
+  pageMax: (chunk) =>
+    inIndex(chunk, "columnIndex", "max_values", (index) => {
+      index[Field.pageMaxes] = index[Field.pageMaxes].map(() => chunk.encode(chunk.sorted.at(-2)));
+      return { proof: chunk.sorted.at(-1) };
+    }),
+  pageMin: (chunk) =>
+    inIndex(chunk, "columnIndex", "min_values", (index) => {
+      index[Field.pageMins] = index[Field.pageMins].map(() => chunk.encode(chunk.sorted[1]));
+      return { proof: chunk.sorted[0] };
+    }),
+  nullPage: (chunk) =>
+    inIndex(chunk, "columnIndex", "null_pages", (index) => {
+      const page = index[Field.nullPages].lastIndexOf(false);
+      index[Field.nullPages][page] = true;
+      return { page };
+    }),
+  pageNullCount: (chunk) =>
+    inIndex(chunk, "columnIndex", "null_counts", (index) => {
+      index[Field.pageNulls][0] += 1n;
+      return { page: 0 };
+    }),
+  firstRow: (chunk) =>
+    inIndex(chunk, "offsetIndex", "first_row_index", (index) => {
+      index[Field.pageLocations].at(-1)[Field.firstRow] += 1n;
+      return { page: index[Field.pageLocations].length - 1 };
+    }),
+};
+
+function narrow({ file, at, sorted, encode }, kind, field) {
+  if (sorted.length < 2) return undefined;
+  const [extreme, next] = kind === "min" ? sorted : sorted.toReversed();
+  file.statistics(...at)[field] = encode(next);
+  return { kind, proof: extreme };
+}
+
+function inIndex({ file, at, sorted }, name, field, edit) {
+  if (!file.hasIndex(name, ...at) || sorted.length < 2) return undefined;
+  return { kind: "page_index", field, ...file.editIndex(name, edit, ...at) };
+}
+
+test("finds every planted claim, and nothing in the untouched file", async () => {
+  const folder = scratchFolder();
+  const planted = new Set();
+  const property = fc.asyncProperty(randomTable, fc.nat(), async (table, pick) => {
+    const path = writeTable(join(folder, "true.parquet"), table);
+    expect(await auditPath(path)).toMatchObject({ verdict: "sound", hazards: [] });
+
+    const columnIndex = pick % table.columns.length;
+    const { source, type, leaves, path: column } = table.columns[columnIndex];
+    const rowGroup = (pick >> 4) % Math.ceil(source.data.length / table.rowGroupSize);
+    const sorted = source.data
+      .slice(rowGroup * table.rowGroupSize, (rowGroup + 1) * table.rowGroupSize)
+      .flatMap(leaves)
+      .sort(type.compare)
+      .filter((value, index, all) => index === 0 || type.compare(all[index - 1], value) !== 0);
+
+    for (const [name, plant] of Object.entries(PLANTS)) {
+      const file = new Forgery(path);
+      const lie = plant({ file, at: [rowGroup, columnIndex], sorted, encode: type.encode });
+      if (!lie) continue;
+      planted.add(name);
+      const { proof, ...expected } = lie;
+      const { findings, unchecked } = await auditPath(file.save(join(folder, "false.parquet")));
+      expect({ findings, unchecked }, name).toMatchObject({
+        findings: [{ row_group: rowGroup, column, ...expected }],
+        unchecked: [],
+      });
+      if (proof === undefined) continue;
+      expect(
+        leaves(source.data[findings[0].row]).some((value) => type.compare(value, proof) === 0),
+        name,
+      ).toBe(true);
+    }
+  });
+  await fc.assert(property, { seed, numRuns: 200, endOnFailure: true });
+  expect([...planted].sort()).toEqual(Object.keys(PLANTS).sort());
+});
+
+test("gives a report on any damaged file", async () => {
+  const folder = scratchFolder();
+  const damage = fc.array(fc.tuple(fc.nat(), fc.constantFrom(0, 1, 0x19, 0x7f, 0x80, 0xf9, 0xff)), {
+    minLength: 1,
+    maxLength: 4,
+  });
+  const property = fc.asyncProperty(
+    randomTable,
+    fc.array(damage, { minLength: 10, maxLength: 10 }),
+    async (table, rounds) => {
+      const original = readFileSync(writeTable(join(folder, "true.parquet"), table));
+      for (const round of rounds) {
+        const bytes = Buffer.from(original);
+        for (const [offset, byte] of round) bytes[offset % bytes.length] = byte;
+        const report = await auditPath(save(join(folder, "damaged.parquet"), bytes));
+        expect(JSON.parse(JSON.stringify(report))).toEqual(report);
+        // What a slip in a decoder would say, as opposed to a check.
+        expect(JSON.stringify(report.unchecked)).not.toMatch(/Cannot read|is not a function|allocation|array length/);
+      }
+    },
+  );
+  await fc.assert(property, { seed, numRuns: 100, endOnFailure: true });
+});
