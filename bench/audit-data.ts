@@ -1,6 +1,7 @@
 import { copyFileSync, linkSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { DuckDBInstance } from "@duckdb/node-api";
+import { asyncBufferFromFile, parquetReadObjects } from "hyparquet";
 import { parquetWriteBuffer } from "hyparquet-writer";
 
 export const ROWS_PER_FILE = 1_000_000;
@@ -27,7 +28,6 @@ export async function writeOrders(path: string, rows: number, options: string): 
 
 /** DuckDB writes no page index, so the same rows go through hyparquet-writer. */
 export async function writeWithPageIndex(from: string, path: string): Promise<string> {
-  const { asyncBufferFromFile, parquetReadObjects } = await import("hyparquet");
   const rows = await parquetReadObjects({ file: await asyncBufferFromFile(from) });
   const columnData = Object.keys(rows[0] ?? {}).map((name) => ({
     name,

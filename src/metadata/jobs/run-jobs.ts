@@ -1,7 +1,7 @@
 import { EventEmitter, once } from "node:events";
 import { availableParallelism } from "node:os";
 import type { FileAudit } from "../../core/finding.js";
-import { ShareAuditor } from "./audit-share.js";
+import type { ShareAuditor } from "./audit-share.js";
 import { concludeJob } from "./conclude-job.js";
 import type { Job, Share, ShareResult } from "./job.js";
 import { WorkerThread } from "./worker-thread.js";
@@ -27,10 +27,12 @@ export async function* runJobs(jobs: Job[], options: RunOptions): AsyncGenerator
   const work = jobs.reduce((sum, { file }) => sum + file.size + WORK_PER_FILE, 0);
   const threads = Math.min(options.threads ?? Math.min(availableParallelism(), 8), Math.ceil(work / WORK_PER_THREAD));
   const workers = Array.from({ length: threads - 1 }, () => new WorkerThread());
-  // A worker is kept a batch ahead, since this thread may be busy when it finishes one.
-  const idle: Auditor[] = [...workers, ...workers, new ShareAuditor()];
   const unfinished = new Map<Job, ShareResult[]>();
   try {
+    // Loaded only now, while the workers start.
+    const { ShareAuditor } = await import("./audit-share.js");
+    // A worker is kept a batch ahead, since this thread may be busy when it finishes one.
+    const idle: Auditor[] = [...workers, ...workers, new ShareAuditor()];
     for await (const [shares, results] of distribute(batchesOf(jobs), idle)) {
       for (const [index, { job, of }] of shares.entries()) {
         const done = [...(unfinished.get(job) ?? []), results[index] as ShareResult];

@@ -6,13 +6,18 @@ import type { Share, ShareResult } from "./job.js";
 export class WorkerThread {
   private readonly worker = new Worker(createRequire(import.meta.url).resolve("#audit-worker"), { execArgv: [] });
   private readonly waiting: { resolve(results: ShareResult[]): void; reject(error: Error): void }[] = [];
+  private failure: Error | undefined;
 
   constructor() {
     this.worker.on("message", (results: ShareResult[]) => this.waiting.shift()?.resolve(results));
-    this.worker.on("error", (error) => this.waiting.shift()?.reject(error));
+    this.worker.on("error", (error) => {
+      this.failure = error;
+      for (const { reject } of this.waiting.splice(0)) reject(error);
+    });
   }
 
   audit(shares: Share[]): Promise<ShareResult[]> {
+    if (this.failure) return Promise.reject(this.failure);
     return new Promise((resolve, reject) => {
       this.waiting.push({ resolve, reject });
       this.worker.postMessage(shares);

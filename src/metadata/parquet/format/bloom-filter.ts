@@ -1,3 +1,4 @@
+import { endianness } from "node:os";
 import type { XXHashAPI } from "xxhash-wasm";
 import { corrupt, Unreadable } from "../../auditor/unreadable.js";
 import type { ReadWindow } from "../../files/read-window.js";
@@ -18,7 +19,9 @@ const SALTS = Int32Array.of(
 const LONGEST_SHORT_VALUE = 32;
 
 let xxhash: Promise<XXHashAPI> | undefined;
-const digest = new DataView(new ArrayBuffer(8));
+const digest = new BigUint64Array(1);
+const halves = new Int32Array(digest.buffer);
+const [LOW, HIGH] = endianness() === "LE" ? [0, 1] : [1, 0];
 /** An array for each length: copying a short value is cheaper than making a view of it. */
 const shortValues = Array.from({ length: LONGEST_SHORT_VALUE + 1 }, (_, length) => new Uint8Array(length));
 
@@ -47,11 +50,12 @@ export class BloomFilter {
   mayContain(bytes: Uint8Array, start: number, end: number): boolean {
     const short = shortValues[end - start];
     if (short) for (let i = 0; i < short.length; i++) short[i] = bytes[start + i] as number;
-    digest.setBigUint64(0, this.hash(short ?? bytes.subarray(start, end)));
+    digest[0] = this.hash(short ?? bytes.subarray(start, end));
+    const high = halves[HIGH] as number;
     // The high half of the hash times the number of blocks, over 2^32, in two steps that stay exact in a double.
-    const carry = Math.floor((digest.getUint16(2) * this.blocks) / 2 ** 16);
-    const block = Math.floor((digest.getUint16(0) * this.blocks + carry) / 2 ** 16);
-    const key = digest.getInt32(4);
+    const carry = Math.floor(((high & 0xffff) * this.blocks) / 2 ** 16);
+    const block = Math.floor(((high >>> 16) * this.blocks + carry) / 2 ** 16);
+    const key = halves[LOW] as number;
     for (let word = 0; word < 8; word++) {
       const bit = 1 << (Math.imul(key, SALTS[word] as number) >>> 27);
       if ((this.bits.getInt32(block * BLOCK_BYTES + word * 4, true) & bit) === 0) return false;
