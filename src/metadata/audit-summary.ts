@@ -2,7 +2,7 @@ import { dirname, join, resolve, sep } from "node:path";
 import type { FileAudit } from "../core/finding.js";
 import { type AuditOptions, jobFor, reportName } from "./audit-files.js";
 import { judgeRowCount } from "./auditor/judge-counts.js";
-import { Notebook, noNotes, type Origin } from "./auditor/notebook.js";
+import { Notebook, noNotes, type Objection, type Origin } from "./auditor/notebook.js";
 import { obstacleOf } from "./auditor/unreadable.js";
 import { withLocalFile } from "./files/byte-source.js";
 import { type FileVersion, versionOf } from "./files/file-version.js";
@@ -11,14 +11,14 @@ import { tableFiles } from "./files/table-files.js";
 import { changeIn } from "./jobs/conclude-job.js";
 import type { Job, SummaryClaims } from "./jobs/job.js";
 import { runJobs } from "./jobs/run-jobs.js";
-import { type Footer, readFooter } from "./parquet/format/footer.js";
+import { type Footer, type RowGroup, readFooter } from "./parquet/format/footer.js";
 
 export interface SummaryOptions extends AuditOptions {
   /** Read these data files only. By default: all that the summary names, and all others in its folder. */
   files?: FileVersion[];
 }
 
-type Described = Map<string, SummaryClaims["rowGroups"]>;
+type NotebookAt = (place: Partial<Origin>) => Notebook;
 
 /**
  * Holds a `_metadata` summary against the values in the data files. The first result is about the summary as a whole,
@@ -37,8 +37,7 @@ export async function* auditSummary(summary: FileVersion, options: SummaryOption
       });
     });
     audit.columns = footer.leaves.map((leaf) => leaf.name);
-    const notebook = (place: Partial<Origin>): Notebook =>
-      new Notebook(audit, { ...origin, created_by: footer.createdBy, ...place });
+    const notebook: NotebookAt = (place) => new Notebook(audit, { ...origin, created_by: footer.createdBy, ...place });
     jobs = planJobs(summary, footer, notebook, options);
   } catch (error) {
     new Notebook(audit, origin).skip(obstacleOf(error));
@@ -50,62 +49,44 @@ export async function* auditSummary(summary: FileVersion, options: SummaryOption
   if (!change) yield* runJobs(jobs, options);
 }
 
-function planJobs(
-  summary: FileVersion,
-  footer: Footer,
-  notebook: (place: Partial<Origin>) => Notebook,
-  options: SummaryOptions,
-): Job[] {
+/** Judges what needs no data file read, and returns the jobs for the rest. */
+function planJobs(summary: FileVersion, footer: Footer, notebook: NotebookAt, options: SummaryOptions): Job[] {
+  const { rowGroups, createdBy, leaves } = footer;
   // A summary of the schema alone claims nothing.
-  if (footer.rowGroups.length === 0) return [];
-  const total = footer.rowGroups.reduce((sum, { rows }) => sum + rows, 0);
-
-  notebook({}).record(judgeRowCount("the summary's num_rows", footer.rows, total));
+  if (rowGroups.length === 0) return [];
+  notebook({}).record(judgeRowCount("the summary's num_rows", footer.rows, totalRows(rowGroups)));
 
   const folder = join(dirname(summary.path), sep);
-  const described: Described = new Map();
+  const described = new Map<string, SummaryClaims["rowGroups"]>();
   let namesEveryFile = true;
-  for (const [number, group] of footer.rowGroups.entries()) {
+  for (const [number, group] of rowGroups.entries()) {
     const path = resolve(folder, group.chunks[0]?.filePath ?? "");
     if (path.startsWith(folder)) {
       described.set(path, [...(described.get(path) ?? []), { ...group, number }]);
     } else {
       namesEveryFile = false;
-      notebook({ row_group: number }).skip({
-        cause: "unsupported",
-        message: "it names no file in the summary's folder",
-      });
+      notebook({ row_group: number }).skip({ cause: "unsupported", message: "it names no file in its folder" });
     }
   }
 
-  const present: FileVersion[] = [];
-  for (const [path, groups] of described) {
+  const present = [...described].flatMap(([path, groups]) => {
     const file = versionOf(path);
-    if (file) present.push(file);
-    else
-      recordMissing(
-        groups,
-        notebook({ row_group: groups[0]?.number ?? null, data_file: reportName(options.root, path) }),
-      );
-  }
-
-  const files = options.files ?? [
-    ...present,
-    ...tableFiles(dirname(summary.path)).filter(({ path }) => !described.has(path)),
-  ];
-  const claims = {
-    file: summary,
-    name: reportName(options.root, summary.path),
-    createdBy: footer.createdBy,
-    leaves: footer.leaves,
-  };
-  return files
+    const place = { row_group: groups[0]?.number ?? null, data_file: reportName(options.root, path) };
+    if (!file) notebook(place).record([missingFile(totalRows(groups))]);
+    return file ?? [];
+  });
+  const omitted = (): FileVersion[] => tableFiles(dirname(summary.path)).filter(({ path }) => !described.has(path));
+  const claims = { file: summary, name: reportName(options.root, summary.path), createdBy, leaves };
+  return (options.files ?? [...present, ...omitted()])
     .filter(({ path }) => described.has(path) || (namesEveryFile && path.startsWith(folder)))
     .map((file) => ({ ...jobFor(file, options), summary: { ...claims, rowGroups: described.get(file.path) ?? [] } }));
 }
 
-function recordMissing(groups: SummaryClaims["rowGroups"], notebook: Notebook): void {
-  const claimed = String(groups.reduce((sum, { rows }) => sum + rows, 0));
+function totalRows(groups: RowGroup[]): number {
+  return groups.reduce((sum, { rows }) => sum + rows, 0);
+}
+
+function missingFile(rows: number): Objection {
   const message = "the summary counts rows in a file that is gone";
-  notebook.record([{ kind: "row_count", field: "file_path", message, claimed, actual: "0" }]);
+  return { kind: "row_count", field: "file_path", message, claimed: String(rows), actual: "0" };
 }

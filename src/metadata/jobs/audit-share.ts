@@ -46,33 +46,23 @@ export class ShareAuditor {
 
 async function auditChunks(share: Share, footer: Footer, window: ReadWindow, result: ShareResult): Promise<void> {
   const { job } = share;
+  const { leaves, createdBy, rowGroups } = footer;
   if (share.index === 0) {
-    result.columns = footer.leaves.map((leaf) => leaf.name);
-    result.footer = {
-      createdBy: footer.createdBy,
-      rows: footer.rows,
-      groupRows: footer.rowGroups.map(({ rows }) => rows),
-    };
+    result.columns = leaves.map(({ name }) => name);
+    result.footer = { createdBy, rows: footer.rows, groupRows: rowGroups.map(({ rows }) => rows) };
   }
-  const wanted = job.columns && new Set(job.columns.map((name) => name.toLowerCase()));
-  const claimedLeaves = job.summary?.leaves ?? footer.leaves;
-  const stored = job.summary && claimedLeaves.map((leaf) => footer.leaves.findIndex((own) => isSameColumn(own, leaf)));
-  let nextRow = 0;
+  const columns = columnsToAudit(job, leaves);
+  let firstRow = 0;
+  for (const [rowGroup, { rows, chunks }] of rowGroups.entries()) {
+    const claimedChunks = job.summary ? job.summary.rowGroups[rowGroup]?.chunks : chunks;
+    for (const { leaf, claimedAt, storedAt } of columns) {
+      const claims = claimedChunks?.[claimedAt];
+      const chunk = chunks[storedAt];
+      if (!claims || shareOf(chunk, share) !== share.index) continue;
 
-  for (const [rowGroup, { rows, chunks }] of footer.rowGroups.entries()) {
-    const firstRow = nextRow;
-    nextRow += rows;
-    const claimedChunks = job.summary ? (job.summary.rowGroups[rowGroup]?.chunks ?? []) : chunks;
-    for (const [index, claims] of claimedChunks.entries()) {
-      const claimedLeaf = claimedLeaves[index] as Leaf;
-      const chunk = chunks[stored?.[index] ?? index];
-      const leaf = footer.leaves[stored?.[index] ?? index];
-      if (shareOf(chunk, share) !== share.index || wanted?.has(claimedLeaf.path[0]?.toLowerCase() ?? "") === false)
-        continue;
-
-      const origin = { ...originOf(job, rowGroup, footer.createdBy), column: claimedLeaf.name, firstRow };
+      const origin = { ...originOf(job, rowGroup, createdBy), column: leaf.name, firstRow };
       const notebook = new Notebook(result, origin);
-      if (!chunk || !leaf) {
+      if (!chunk) {
         notebook.skip({ cause: "unsupported", message: "the data file has no column of this name and type" });
       } else if (chunk.filePath && basename(chunk.filePath) !== basename(job.file.path)) {
         notebook.skip({ cause: "unsupported", message: "the values are stored in another file" });
@@ -80,13 +70,25 @@ async function auditChunks(share: Share, footer: Footer, window: ReadWindow, res
         const subject = { window, chunk, leaf, notebook };
         const observed = await (job.summary
           ? auditSummarisedChunk(subject, claims)
-          : auditChunk(subject, partitionsOf(leaf, footer.leaves, job.partitions)));
+          : auditChunk(subject, partitionsOf(leaf, leaves, job.partitions)));
         if (!observed) continue;
         result.counts.push({ rowGroup, column: leaf.name, rows: observed.rows });
         if (job.ranges) result.ranges.push(rangeOf(origin.row_group ?? rowGroup, leaf, claims, observed));
       }
     }
+    firstRow += rows;
   }
+}
+
+/** A summary may order its columns otherwise than the data file. `storedAt` is -1 for one that the file lacks. */
+function columnsToAudit(job: Job, leaves: Leaf[]): { leaf: Leaf; claimedAt: number; storedAt: number }[] {
+  const wanted = job.columns && new Set(job.columns.map((name) => name.toLowerCase()));
+  return (job.summary?.leaves ?? leaves)
+    .map((claimed, claimedAt) => {
+      const storedAt = job.summary ? leaves.findIndex((own) => isSameColumn(own, claimed)) : claimedAt;
+      return { leaf: leaves[storedAt] ?? claimed, claimedAt, storedAt };
+    })
+    .filter(({ leaf }) => !wanted || wanted.has(leaf.path[0]?.toLowerCase() ?? ""));
 }
 
 function shareOf(chunk: Chunk | undefined, { job, of }: Share): number {

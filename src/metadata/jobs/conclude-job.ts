@@ -61,6 +61,9 @@ function judgeRowCounts(job: Job, shares: ShareResult[], audit: FileAudit): void
 
   if (!job.summary) {
     notebook(null).record(judgeRowCount("the file's num_rows", footer.rows, total));
+  } else if (claimedRows.length === 0 && total > 0) {
+    const message = "the summary leaves out the rows of a data file";
+    notebook(null).record([{ kind: "row_count", field: "file_path", message, claimed: "0", actual: String(total) }]);
   } else if (filledGroups(claimedRows) !== filledGroups(footer.groupRows)) {
     notebook(null).record(judgeRowCount("the summary", claimedRows.length, footer.groupRows.length, "row groups"));
   }

@@ -26,10 +26,17 @@ export class PackedBits {
   unpack(target: Int32Array, at: number, count: number, limit: number): number {
     const { view, width, base, bit } = this;
     this.skip(count);
-    // One 32-bit load holds any integer of up to 25 bits, but would overrun the last few bytes.
-    if (width <= 25 && this.base + 4 <= view.byteLength)
-      return unpackByWords(view, base, bit, width, target, at, at + count, limit);
     let signs = 0;
+    // One 32-bit load holds any integer of up to 25 bits, but would overrun the last few bytes.
+    if (width <= 25 && this.base + 4 <= view.byteLength) {
+      const mask = (1 << width) - 1;
+      for (let i = at, end = at + count, next = bit; i < end; i++, next = (next + width) | 0) {
+        const value = (view.getInt32((base + (next >> 3)) | 0, true) >> (next & 7)) & mask;
+        target[i] = value;
+        signs |= limit - value;
+      }
+      return signs;
+    }
     for (let i = 0; i < count; i++) {
       const value = bitsAt(view, base, bit + i * width, width);
       target[at + i] = value;
@@ -37,26 +44,6 @@ export class PackedBits {
     }
     return signs;
   }
-}
-
-function unpackByWords(
-  view: DataView,
-  base: number,
-  firstBit: number,
-  width: number,
-  target: Int32Array,
-  from: number,
-  to: number,
-  limit: number,
-): number {
-  const mask = (1 << width) - 1;
-  let signs = 0;
-  for (let i = from, bit = firstBit; i < to; i++, bit = (bit + width) | 0) {
-    const value = (view.getInt32((base + (bit >> 3)) | 0, true) >> (bit & 7)) & mask;
-    target[i] = value;
-    signs |= limit - value;
-  }
-  return signs;
 }
 
 /** The integer of `width` bits, at most 32, that starts `bit` bits after the byte at `base`. */
