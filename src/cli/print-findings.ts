@@ -21,6 +21,7 @@ const HAZARD_REMEDIES: Record<HazardName, string> = {
   nan_bound: "Readers that compare with it can skip rows. Rewrite the file with a current writer.",
   inexact_bound: "Engines that answer min() or max() from the footer return it. Rewrite the file.",
   unordered_bounds: "Readers must ignore INT96 bounds, and some do not. Rewrite the column as an INT64 timestamp.",
+  boolean_bloom_filter: "DataFusion can miss rows on IN filters. Rewrite the column without a bloom filter.",
   float16_bloom_filter: "DuckDB can miss rows on equality filters. Rewrite the column without a bloom filter.",
 };
 

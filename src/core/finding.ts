@@ -37,7 +37,12 @@ export interface Finding extends Place {
 }
 
 export type HazardName =
-  "nan_outside_bounds" | "nan_bound" | "inexact_bound" | "unordered_bounds" | "float16_bloom_filter";
+  | "nan_outside_bounds"
+  | "nan_bound"
+  | "inexact_bound"
+  | "unordered_bounds"
+  | "boolean_bloom_filter"
+  | "float16_bloom_filter";
 
 /** Valid metadata that real readers are known to misread. */
 export interface Hazard extends Finding {

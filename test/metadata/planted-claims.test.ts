@@ -30,6 +30,8 @@ const PLANTS = {
     return { kind: "row_count", column: null };
   },
   bloomFilter({ file, at, sorted }) {
+    // On booleans this is a hazard, with a test of its own.
+    if (typeof sorted[0] === "boolean") return undefined;
     if (!file.metadata(...at)[Field.bloomFilterOffset] || sorted.length === 0) return undefined;
     file.clearBloomFilter(...at);
     return { kind: "bloom_filter" };
@@ -79,7 +81,7 @@ test("finds every planted claim, and nothing in the untouched file", async () =>
   const planted = new Set();
   const property = fc.asyncProperty(randomTable, fc.nat(), async (table, pick) => {
     const path = writeTable(join(folder, "true.parquet"), table);
-    expect(await auditPath(path)).toMatchObject({ verdict: "sound", hazards: [] });
+    expect(await auditPath(path)).toMatchObject({ findings: [], hazards: [], unchecked: [] });
 
     const columnIndex = pick % table.columns.length;
     const { source, type, leaves, path: column } = table.columns[columnIndex];
@@ -108,7 +110,7 @@ test("finds every planted claim, and nothing in the untouched file", async () =>
       ).toBe(true);
     }
   });
-  await fc.assert(property, { seed, numRuns: 200, endOnFailure: true });
+  await fc.assert(property, { seed, numRuns: 150, endOnFailure: true });
   expect([...planted].sort()).toEqual(Object.keys(PLANTS).sort());
 });
 

@@ -109,6 +109,13 @@ test("a max that was truncated without rounding up is false", async () => {
   expect((await auditPath(path)).findings).toMatchObject([{ kind: "max", claimed: "ab", actual: "abd", row: 1 }]);
 });
 
+test("an empty bloom filter on booleans, as Spark writes it, is a hazard", async () => {
+  const path = writeColumns(newFile(), [{ name: "v", data: [true], bloomFilter: true }]);
+  expect(await auditPath(path)).toMatchObject({ verdict: "sound", hazards: [] });
+  forge(path, (file) => file.clearBloomFilter());
+  expect(await auditPath(path)).toMatchObject({ verdict: "sound", hazards: [{ hazard: "boolean_bloom_filter" }] });
+});
+
 test("a false boundary order is found", async () => {
   const data = Array.from({ length: 30 }, (_, row) => -row);
   const path = writeColumns(newFile(), [{ name: "v", type: "INT32", data, columnIndex: true }], { pageSize: 40 });
@@ -182,7 +189,7 @@ test("INT96 bounds are claims only under the INT96 order", async () => {
   ];
   const path = writeColumns(newFile(), [{ name: "v", data: [instant(0, 9n), instant(1, 1n)] }], { schema });
   // Read bytewise, as old writers did, the later instant is the lower.
-  forge(path, (file) => Object.assign(file.footer[Field.schema][1], { field_1: 3 }));
+  forge(path, (file) => Object.assign(file.footer[Field.schema][1], { [Field.type]: 3 }));
   expect(await auditPath(path)).toMatchObject({ verdict: "sound", hazards: { 0: { hazard: "unordered_bounds" } } });
   forge(path, (file) => Object.assign(file.footer, { [Field.columnOrders]: [{ field_3: {} }] }));
   expect((await auditPath(path)).findings[0]).toMatchObject({ kind: "min", actual: "1970-01-01T00:00:00.000000009Z" });

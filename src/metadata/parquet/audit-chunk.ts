@@ -84,7 +84,9 @@ function judgeBloomFilter({ denied, observed }: ScannedChunk, { type }: Leaf): O
   if (denied) {
     const actual = formatValue(denied.value, type.meaning);
     const message = "the bloom filter denies a value that is there";
-    return [{ ...about, message, claimed: `no row holds ${actual}`, actual, row: denied.row }];
+    const objection = { ...about, message, claimed: `no row holds ${actual}`, actual, row: denied.row };
+    // A boolean's plain encoding is one bit, which has no agreed hash. parquet-mr leaves such a filter empty.
+    return [type.layout === "boolean" ? { ...objection, hazard: "boolean_bloom_filter" } : objection];
   }
   if (type.layout !== "float16" || !observed.min) return [];
   const actual = formatValue(observed.min.value, type.meaning);

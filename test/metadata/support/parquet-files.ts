@@ -66,6 +66,7 @@ export const Field = {
   pageNulls: "field_5",
   pageLocations: "field_1",
   firstRow: "field_3",
+  type: "field_1",
   logicalType: "field_10",
 };
 

@@ -39,9 +39,9 @@ export function scalarOf(layout: Layout, view: DataView, start: number, end: num
   }
 }
 
-/** Only the bounds of byte arrays may be truncated. */
+/** Only a byte array's bounds vary in length. Some writers store a decimal zero as no bytes at all. */
 export function isBound(bytes: Uint8Array, { layout, width }: ColumnType): boolean {
-  return layout === "bytes" || (layout === "big-endian" ? bytes.length > 0 : bytes.length === width);
+  return layout === "bytes" || layout === "big-endian" || bytes.length === width;
 }
 
 /** A bound from the footer or the page index. */
