@@ -3,11 +3,16 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { availableParallelism, cpus, tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
+import { auditBenchmark } from "./audit.js";
 import { checksumBenchmark } from "./checksum.js";
 import { clientBenchmark } from "./client.js";
 import type { Benchmark, Figure } from "./measure.js";
 
-const BENCHMARKS: Record<string, Benchmark> = { client: clientBenchmark, checksum: checksumBenchmark };
+const BENCHMARKS: Record<string, Benchmark> = {
+  client: clientBenchmark,
+  checksum: checksumBenchmark,
+  audit: auditBenchmark,
+};
 
 const { values, positionals } = parseArgs({ allowPositionals: true, options: { json: { type: "boolean" } } });
 const show = (value: number): string => Number(value.toPrecision(3)).toLocaleString("en-US");

@@ -1,6 +1,6 @@
 import { formatBytes } from "../core/format.js";
 import type { ExampleRow, Outcome, RunSummary } from "../core/verdict.js";
-import { partOf, table } from "./output.js";
+import { paragraphs, partOf, table } from "./output.js";
 
 export function describeOutcome(outcome: Outcome): string[] {
   const { verdict, reason, detail, pruned, reference, engine_message } = outcome;
@@ -13,7 +13,7 @@ export function describeOutcome(outcome: Outcome): string[] {
     describeRows("Missing from the pruned result", outcome.missing_rows),
     describeRows("In the pruned result only", outcome.extra_rows),
   ];
-  return sections.filter((lines) => lines.length > 0).flatMap((lines, index) => (index > 0 ? ["", ...lines] : lines));
+  return paragraphs(sections);
 }
 
 function describeRun(side: string, run: RunSummary | null): string[][] {

@@ -65,6 +65,13 @@ program
   .action(async (sql, options) => exitWith(await (await import("./commands/check.js")).check(sql, options)));
 
 program
+  .command("audit")
+  .description("hold every claim in Parquet metadata against the values")
+  .argument("<path>", "a Parquet file, a folder or a quoted glob")
+  .addOption(json)
+  .action(async (path, options) => exitWith(await (await import("./commands/audit.js")).audit(path, options)));
+
+program
   .command("status")
   .description("count spans and verdicts, and list the newest mismatches")
   .addOption(url)

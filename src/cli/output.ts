@@ -1,6 +1,6 @@
 /** Text from spans and files must not steer the terminal. */
 export function printable(text: string): string {
-  return text.replace(/[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, (mark) => `\\u{${mark.codePointAt(0)?.toString(16)}}`);
+  return text.replace(/[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu, (mark) => `\\u{${mark.codePointAt(0)?.toString(16)}}`);
 }
 
 export function print(lines: string[]): void {
@@ -10,6 +10,11 @@ export function print(lines: string[]): void {
 export function report(value: object, { json }: { json?: boolean }, describe: () => string[]): void {
   if (json) console.log(JSON.stringify(value, null, 2));
   else print(describe());
+}
+
+/** The lines of each paragraph that has any, with an empty line between. */
+export function paragraphs(all: string[][]): string[] {
+  return all.flatMap((lines) => (lines.length > 0 ? ["", ...lines] : [])).slice(1);
 }
 
 /** Indented columns. Those that start with a digit in their last row are aligned right. */
