@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { renderFindings } from "../../src/cli/print-findings.js";
+import { describeNotes } from "../../src/cli/describe-notes.js";
 import { Field, forge, save, scratchFolder, writeColumns } from "../metadata/support/parquet-files.js";
 
 const audit = (...args) => spawnSync(process.execPath, ["dist/cli/main.js", "audit", ...args], { encoding: "utf8" });
@@ -62,5 +62,5 @@ test.each([
 
 test("a long list is cut, and says so", () => {
   const unchecked = Array(5).fill({ file: "f", row_group: null, column: null, cause: "encrypted", message: "m" });
-  expect(renderFindings({ unchecked }, 2)).toMatch(/and 3 more unchecked; --json lists them all\.$/);
+  expect(describeNotes({ unchecked }, 2).join()).toMatch(/and 3 more unchecked; --json lists them all\.$/);
 });
