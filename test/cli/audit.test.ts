@@ -14,7 +14,7 @@ function table(data, max?) {
 }
 
 test("a sound table takes one line, and exits with 0", () => {
-  const stdout = expect.stringMatching(/^sound: no false claims \(1 file, \d+ bytes read\)\n$/);
+  const stdout = expect.stringMatching(/^sound: no false claims \(1 file, \d+ B read\)\n$/);
   expect(audit(table(["Oslo"]))).toMatchObject({ status: 0, stdout, stderr: "" });
 });
 
