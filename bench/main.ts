@@ -7,11 +7,13 @@ import { auditBenchmark } from "./audit.js";
 import { checksumBenchmark } from "./checksum.js";
 import { clientBenchmark } from "./client.js";
 import type { Benchmark, Figure } from "./measure.js";
+import { serviceBenchmark } from "./service.js";
 
 const BENCHMARKS: Record<string, Benchmark> = {
   client: clientBenchmark,
   checksum: checksumBenchmark,
   audit: auditBenchmark,
+  service: serviceBenchmark,
 };
 
 const { values, positionals } = parseArgs({ allowPositionals: true, options: { json: { type: "boolean" } } });

@@ -82,7 +82,7 @@ function block(headline: string, place: string, details: Record<string, string>)
 }
 
 export function placeOf({ file, row_group, column, data_file }: Place): string {
-  const parts = [data_file === undefined ? file : `${file} (about ${data_file})`];
+  const parts = [data_file ? `${file} (about ${data_file})` : file];
   if (row_group !== null) parts.push(`row group ${row_group}`);
   if (column !== null) parts.push(`column ${column}`);
   return parts.join(", ");

@@ -1,9 +1,19 @@
 import { formatBytes } from "../core/format.js";
-import type { ExampleRow, Outcome, RunSummary } from "../core/verdict.js";
+import type { Cause, ExampleRow, Outcome, RunSummary } from "../core/verdict.js";
+import { describeNotes } from "./describe-notes.js";
 import { paragraphs, partOf, table } from "./output.js";
 
+const NOTES_SHOWN = 5;
+
+const CAUSES: Record<Cause, string> = {
+  metadata: "The files make a false claim about a column that the query uses.",
+  reader: "The metadata of the columns that the query uses is valid, so the engine misread it.",
+  unreproduced: "Only the application's run was wrong. Look for a stale cache of footers or files in it.",
+  unknown: "The audit could not check all that the query uses. Run prunewatch audit on the table.",
+};
+
 export function describeOutcome(outcome: Outcome): string[] {
-  const { verdict, reason, detail, pruned, reference, engine_message } = outcome;
+  const { verdict, reason, cause, detail, pruned, reference, engine_message } = outcome;
   const runs = [...describeRun("pruned", pruned), ...describeRun("reference", reference)];
   const sections = [
     [`${verdict}${reason ? ` (${reason})` : ""}: ${detail}`],
@@ -12,6 +22,8 @@ export function describeOutcome(outcome: Outcome): string[] {
     runs.length > 0 ? table([["", "rows", "groups read", "bytes read", "checksum"], ...runs]) : [],
     describeRows("Missing from the pruned result", outcome.missing_rows),
     describeRows("In the pruned result only", outcome.extra_rows),
+    cause ? [`cause: ${cause}. ${CAUSES[cause]}`] : [],
+    ...describeNotes(outcome, NOTES_SHOWN),
   ];
   return paragraphs(sections);
 }

@@ -1,4 +1,5 @@
 import { messageOf } from "../core/errors.js";
+import { remember } from "../core/remember.js";
 import type { Source } from "../core/source.js";
 import { type Candidate, recordSpans } from "../store/record-spans.js";
 import type { Store } from "../store/schema.js";
@@ -23,8 +24,7 @@ export async function collect(encoded: EncodedSpan[], options: CollectorOptions)
   const rejections: string[] = [];
   for (const [index, { resourceAttributes, decode }] of encoded.entries()) {
     try {
-      const resource = resources.get(resourceAttributes) ?? new Attributes(resourceAttributes);
-      resources.set(resourceAttributes, resource);
+      const resource = remember(resources, resourceAttributes, () => new Attributes(resourceAttributes));
       const span = readSpan(decode(), resource);
       if (!span) continue;
       assignSource(span, options.sources);

@@ -36,6 +36,14 @@ export interface Finding extends Place {
   created_by: string | null;
 }
 
+/** The fields that quote the data. */
+export type ValueField = "claimed" | "actual" | "claimed_range" | "actual_range";
+
+export function withoutValues<Note extends Finding>(note: Note): Omit<Note, ValueField> {
+  const { claimed, actual, claimed_range, actual_range, ...rest } = note;
+  return rest;
+}
+
 export type HazardName =
   | "nan_outside_bounds"
   | "nan_bound"
@@ -56,11 +64,6 @@ export type UncheckedCause =
 export interface Unchecked extends Place {
   cause: UncheckedCause;
   message: string;
-}
-
-/** Whether a writer may still be at work on the file, so that a later audit could succeed. */
-export function isTransient(cause: UncheckedCause): boolean {
-  return cause === "truncated" || cause === "changed";
 }
 
 export interface AuditNotes {

@@ -7,8 +7,9 @@ export interface Budget {
   /** The rows that a result may have. */
   rows: number;
   threads: number;
-  /** The share of wall-clock time that the service may spend on this source. */
+  /** The shares of wall-clock time that the service may spend on this source's reruns, and on its audit. */
   share: number;
+  auditShare: number;
 }
 
 export interface Table {
@@ -38,6 +39,7 @@ export const DEFAULT_BUDGET: Budget = {
   rows: 10_000_000,
   threads: 1,
   share: 0.1,
+  auditShare: 0.1,
 };
 
 /** SQL names ignore case. */

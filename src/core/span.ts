@@ -1,6 +1,6 @@
 import type { Counters } from "./counters.js";
 
-/** One recorded run of a query. Only `replay` holds literals. */
+/** One recorded run of a query. Only `replay` and `snapshotPaths` hold literals. */
 export interface Span extends Counters {
   traceId: string;
   spanId: string;
@@ -16,6 +16,9 @@ export interface Span extends Counters {
   queryHash: string;
   normalisedText?: string;
   snapshot?: string;
+  /** The absolute files and globs that the snapshot is of. */
+  snapshotPaths?: string[];
+  columnsUsed?: string[];
   layoutVersion?: string;
   rowsReturned?: number;
   checksum?: string;

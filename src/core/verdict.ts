@@ -1,3 +1,4 @@
+import type { Finding, Hazard } from "./finding.js";
 import type { Json } from "./json.js";
 
 export type Verdict = "match" | "mismatch" | "inconclusive";
@@ -43,7 +44,9 @@ export interface Outcome {
   engine_version: string | null;
   /** What turned pruning off, and the session settings that both runs had. */
   settings: Record<string, string>;
-  /** The last three can hold personal data. */
+  /** What the audit holds against the columns of a mismatch. From here on, the fields can hold personal data. */
+  findings: Finding[];
+  hazards: Hazard[];
   missing_rows: ExampleRow[];
   extra_rows: ExampleRow[];
   engine_message: string | null;
@@ -62,6 +65,8 @@ export function outcome(fields: Pick<Outcome, "verdict" | "detail"> & Partial<Ou
     snapshot: null,
     engine_version: null,
     settings: {},
+    findings: [],
+    hazards: [],
     missing_rows: [],
     extra_rows: [],
     engine_message: null,

@@ -1,8 +1,10 @@
 import type { RowBatch } from "../core/checksum/row-batch.js";
 import type { Counters } from "../core/counters.js";
+import type { ClaimKind } from "../core/finding.js";
 import type { Replay } from "../core/replay.js";
 import type { Source } from "../core/source.js";
 import { Inconclusive } from "../core/verdict.js";
+import type { FileVersion } from "../metadata/files/file-version.js";
 
 /** All that the reconciler knows of an engine. Anything here may throw `Inconclusive`. */
 export interface Engine {
@@ -19,12 +21,8 @@ export interface RerunRequest {
   scratch: string;
 }
 
-/**
- * - `pruned`: the engine's defaults.
- * - `reference`: nothing is skipped, and no statistic is believed.
- * - `unplanned`: as `pruned`, but statistics do not shape the plan. It tells whether they made the pruned run fail.
- */
-export type Side = "pruned" | "reference" | "unplanned";
+/** `pruned` has the engine's defaults. In `reference` nothing is skipped, and no statistic is believed. */
+export type Side = "pruned" | "reference";
 
 /** A settled query has one answer: ties are broken by the values themselves, and floats are summed in that order. */
 export type Variant = "as_written" | "settled" | "settled_in_reverse";
@@ -36,6 +34,13 @@ export interface Freedom {
   floats: boolean;
   /** What varies even in the settled query, as a phrase such as "reads the clock". */
   unsettled?: string;
+}
+
+export interface Suspects {
+  files: FileVersion[];
+  columns: string[];
+  /** The kinds of claim that can make this engine's two sides differ. */
+  claims: ClaimKind[];
 }
 
 export interface Rerun {
@@ -50,6 +55,8 @@ export interface Rerun {
   run(side: Side, variant: Variant, consume: (batch: RowBatch) => void): Promise<Counters>;
   /** Call it after a first run. */
   freedom(): Promise<Freedom>;
+  /** Where to look for the cause of a mismatch. */
+  suspects(): Suspects;
   /** Whether the data is no longer what it was at `open`. */
   dataChanged(): boolean;
   close(): void;

@@ -5,9 +5,8 @@ import { auditFiles } from "./audit-files.js";
 import { auditSummary } from "./audit-summary.js";
 import { addNotes, noNotes, sortNotes } from "./auditor/notebook.js";
 import { type FileVersion, statIfPresent } from "./files/file-version.js";
-import { globBase } from "./files/glob.js";
 import { SUMMARY_NAME, summaryFiles } from "./files/summary-files.js";
-import { tableFiles } from "./files/table-files.js";
+import { tableFiles, tableFolder } from "./files/table-files.js";
 
 export interface AuditProgress {
   /** From 0 to 1, by the size of the files. */
@@ -50,14 +49,15 @@ function locate(path: string): { root: string; dataFiles: FileVersion[]; summari
   if (path === "") throw new UsageError("The path is empty. Give a Parquet file, a folder or a quoted glob.");
   const absolute = resolve(path);
   const stats = statIfPresent(absolute);
+  const root = tableFolder(absolute);
   const files = tableFiles(absolute);
   if (stats?.isFile()) {
     const isSummary = basename(absolute) === SUMMARY_NAME;
-    return { root: dirname(absolute), dataFiles: isSummary ? [] : files, summaries: isSummary ? files : [] };
+    return { root, dataFiles: isSummary ? [] : files, summaries: isSummary ? files : [] };
   }
   const summaries = stats?.isDirectory() ? summaryFiles(absolute, files) : [];
   if (files.length + summaries.length === 0) throw new UsageError(whyNothing(path, stats?.isDirectory()));
-  return { root: stats ? absolute : globBase(absolute), dataFiles: files, summaries };
+  return { root, dataFiles: files, summaries };
 }
 
 function whyNothing(path: string, isFolder: boolean | undefined): string {

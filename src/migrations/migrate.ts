@@ -1,9 +1,11 @@
 import { type Kysely, type Migration, Migrator, sql } from "kysely";
 import { messageOf, UsageError } from "../core/errors.js";
 import * as spansAndVerdicts from "./0001-spans-and-verdicts.js";
+import * as auditAndCoverage from "./0002-audit-and-coverage.js";
 
 const MIGRATIONS: Record<string, Migration> = {
   "0001-spans-and-verdicts": fromStatements(spansAndVerdicts.statements),
+  "0002-audit-and-coverage": fromStatements(auditAndCoverage.statements),
 };
 
 /** Brings the store up to date under a lock, and gives the names of the migrations that it ran. */

@@ -1,17 +1,15 @@
-import { setTimeout as sleep } from "node:timers/promises";
-import { messageOf } from "../core/errors.js";
 import type { Log } from "../core/log.js";
 import type { Source } from "../core/source.js";
 import { TimeAllowance } from "../core/time-allowance.js";
 import { Inconclusive, type Outcome } from "../core/verdict.js";
 import { claimSample, holdSample, recordVerdict, releaseSample, type Sample } from "../store/queue.js";
 import type { Store } from "../store/schema.js";
-import { RerunProcess } from "./process/rerun-process.js";
+import { Loop } from "./loop.js";
+import { RerunProcess } from "./rerun-process.js";
 
 const LEASE_SECONDS = 15;
 const RENEW_MS = 5000;
 const POLL_MS = 200;
-const STORE_RETRY_MS = 2000;
 const MAX_ATTEMPTS = 3;
 const RETRY_SECONDS = 2;
 /** A source that has been idle may be worked on this long before its `budget.share` slows the reruns. */
@@ -21,8 +19,7 @@ const BURST_MS = 60_000;
 export class Reconciler {
   private readonly process = new RerunProcess();
   private readonly allowances: Map<string, TimeAllowance>;
-  private readonly stopping = new AbortController();
-  private readonly finished: Promise<void>;
+  private readonly loop: Loop;
 
   constructor(
     private readonly store: Store,
@@ -32,26 +29,12 @@ export class Reconciler {
     this.allowances = new Map(
       [...sources].map(([name, { budget }]) => [name, new TimeAllowance(budget.share, BURST_MS)]),
     );
-    this.finished = this.work();
+    this.loop = new Loop("the reconciler", () => this.step(), log);
   }
 
   /** A rerun that is under way is dropped, and its sample goes back to the queue. */
-  async stop(): Promise<void> {
-    this.stopping.abort();
-    this.process.close();
-    await this.finished;
-    this.process.close();
-  }
-
-  private async work(): Promise<void> {
-    const { signal } = this.stopping;
-    while (!signal.aborted) {
-      const pause = await this.step().catch((error: unknown) => {
-        this.log.error({ error: messageOf(error) }, "the reconciler failed and will try again");
-        return STORE_RETRY_MS;
-      });
-      if (pause > 0) await sleep(pause, undefined, { signal }).catch(() => {});
-    }
+  stop(): Promise<void> {
+    return this.loop.stop(() => this.process.close());
   }
 
   /** Gives the milliseconds to wait before the next step. */
@@ -59,8 +42,8 @@ export class Reconciler {
     const resting = [...this.allowances].filter(([, allowance]) => !allowance.available).map(([name]) => name);
     const sample = await claimSample(this.store, LEASE_SECONDS, resting);
     if (!sample) return POLL_MS;
-    const outcome = this.stopping.signal.aborted ? undefined : await this.decide(sample);
-    if (!outcome || this.stopping.signal.aborted) await releaseSample(this.store, sample);
+    const outcome = this.loop.isStopping ? undefined : await this.decide(sample);
+    if (!outcome || this.loop.isStopping) await releaseSample(this.store, sample);
     else if (outcome.reason === "data_changed" && sample.attempts < MAX_ATTEMPTS) {
       await holdSample(this.store, sample, RETRY_SECONDS * sample.attempts);
     } else if ((await recordVerdict(this.store, sample, outcome)) && outcome.verdict === "mismatch") {

@@ -1,17 +1,26 @@
 import { messageOf } from "../core/errors.js";
 import type { Reported } from "../core/replay.js";
 import { Inconclusive, type Outcome, outcome } from "../core/verdict.js";
-import type { Rerun, RerunRequest } from "../engines/engine.js";
+import { EngineFailure, type Rerun, type RerunRequest } from "../engines/engine.js";
 import { ENGINES } from "../engines/registry.js";
 import { Judge } from "./judge/judge.js";
 import { Runner } from "./judge/runner.js";
+
+const CHANGED = new Inconclusive("data_changed", "A file was rewritten or removed during the rerun.");
 
 export interface Verification extends Pick<RerunRequest, "source" | "replay"> {
   reported?: Reported;
 }
 
-/** Reruns one query and says whether pruning changed its answer. It has no time limit: see `RerunProcess`. */
-export async function verify({ source, replay, reported = {} }: Verification, scratch: string): Promise<Outcome> {
+/**
+ * Reruns one query and says whether pruning changed its answer, and why. It has no time limit: see `RerunProcess`.
+ * `settleFor` gets what stands if the search for the cause never ends.
+ */
+export async function verify(
+  { source, replay, reported = {} }: Verification,
+  scratch: string,
+  settleFor?: (outcome: Outcome) => void,
+): Promise<Outcome> {
   let rerun: Rerun;
   try {
     const engine = await ENGINES[source.engine].load();
@@ -22,15 +31,27 @@ export async function verify({ source, replay, reported = {} }: Verification, sc
   try {
     const runner = new Runner(rerun, source.budget.rows);
     const judged = await new Judge(rerun, runner, reported).decide().then(outcome, undecided);
-    const changed = new Inconclusive("data_changed", "A file was rewritten or removed during the rerun.");
-    return {
-      ...(rerun.dataChanged() ? changed.toOutcome() : judged),
+    const withRuns = (decided: Outcome): Outcome => ({
+      ...decided,
       pruned: runner.summary("pruned"),
       reference: runner.summary("reference"),
       snapshot: rerun.snapshot,
       engine_version: rerun.engineVersion,
       settings: rerun.settings,
-    };
+    });
+    if (rerun.dataChanged()) return withRuns(undecided(CHANGED));
+    if (judged.verdict !== "mismatch") return withRuns(judged);
+
+    // A pushed-down filter can fail on sound data too, by casting a row that a join would have dropped.
+    const failure = judged.engine_message === null ? undefined : undecided(new EngineFailure(judged.engine_message));
+    settleFor?.(withRuns(failure ?? judged));
+    const explained = await (await import("./find-cause.js")).findCause(rerun.suspects(), source);
+    if (failure && explained.cause !== "metadata") return withRuns(failure);
+    return withRuns({
+      ...judged,
+      ...explained,
+      cause: judged.cause === "unreproduced" ? judged.cause : explained.cause,
+    });
   } finally {
     rerun.close();
   }

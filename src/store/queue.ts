@@ -1,4 +1,5 @@
 import { type RawBuilder, sql } from "kysely";
+import { withoutValues } from "../core/finding.js";
 import type { Reported } from "../core/replay.js";
 import type { Obstacle } from "../core/span.js";
 import { storable } from "../core/text.js";
@@ -98,14 +99,21 @@ export function recordVerdict(store: Store, { sampleId, attempts }: Lease, outco
       .returning("sample_id")
       .executeTakeFirst();
     if (!held) return false;
-    const runs = { settings: json(outcome.settings), pruned: json(outcome.pruned), reference: json(outcome.reference) };
+    const findings = json([...outcome.findings, ...outcome.hazards].map(withoutValues));
+    const runs = {
+      findings,
+      settings: json(outcome.settings),
+      pruned: json(outcome.pruned),
+      reference: json(outcome.reference),
+    };
     const detail = storable(outcome.detail);
     await transaction
       .insertInto("prunewatch.verdicts")
       .values({ ...held, verdict, basis, reason, cause, detail, tolerance, snapshot, engine_version, ...runs })
       .execute();
     if (verdict === "mismatch" || engine_message) {
-      const rows = { missing_rows: json(outcome.missing_rows), extra_rows: json(outcome.extra_rows) };
+      const notes = { findings: json(outcome.findings), hazards: json(outcome.hazards) };
+      const rows = { ...notes, missing_rows: json(outcome.missing_rows), extra_rows: json(outcome.extra_rows) };
       await transaction
         .insertInto("prunewatch_private.evidence")
         .values({ ...held, ...rows, engine_message: engine_message && storable(engine_message) })

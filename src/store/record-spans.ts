@@ -1,5 +1,6 @@
-import { type RawBuilder, sql } from "kysely";
+import { sql } from "kysely";
 import type { Span } from "../core/span.js";
+import { rowsOf } from "./rows-of.js";
 import type { SpanRow, Store } from "./schema.js";
 
 /** A span, with the two ways in which it may become a sample. */
@@ -11,11 +12,6 @@ export interface Candidate {
 }
 
 const idOf = ({ traceId, spanId }: Span): string => traceId + spanId;
-
-/** One parameter however many rows there are, typed by the table's own columns. */
-function rowsOf(table: string, rows: object[]): RawBuilder<unknown> {
-  return sql`json_populate_recordset(NULL::${sql.table(table)}, ${JSON.stringify(rows)}::text::json)`;
-}
 
 /**
  * Commits spans and their samples together. A span that is already stored changes nothing.
@@ -31,6 +27,7 @@ export async function recordSpans(store: Store, candidates: Candidate[], cooldow
       ON CONFLICT DO NOTHING RETURNING trace_id || span_id AS id`.execute(transaction);
     const added = rows.flatMap(({ id }) => byId.get(id) ?? []);
     await recordQueries(transaction, added);
+    await recordSnapshots(transaction, added);
     const firsts = await claimFirsts(transaction, added, cooldownSeconds);
     const chosen = added.filter(({ span, chosenByRate }) => chosenByRate || firsts.has(idOf(span)));
     if (chosen.length > 0) await enqueue(transaction, chosen, firsts);
@@ -43,6 +40,30 @@ async function recordQueries(store: Store, added: Candidate[]): Promise<void> {
   await sql`
     INSERT INTO prunewatch.queries SELECT * FROM ${rowsOf("prunewatch.queries", queries)} ORDER BY query_hash
     ON CONFLICT DO NOTHING`.execute(store);
+}
+
+/** The audit finds each new snapshot's files by its paths. */
+async function recordSnapshots(store: Store, added: Candidate[]): Promise<void> {
+  const spans = added
+    .map(({ span }) => span)
+    .filter((span) => span.snapshot && span.snapshotPaths && span.obstacle?.reason !== "no_source");
+  const distinct = new Map(spans.map((span) => [`${span.source} ${span.snapshot}`, span]));
+  const snapshots = [...distinct.values()].map(({ source, snapshot, snapshotPaths: paths }) => ({
+    source,
+    snapshot,
+    paths,
+  }));
+  if (snapshots.length === 0) return;
+  await sql`
+    WITH seen AS (
+      SELECT * FROM ${rowsOf("prunewatch_private.snapshot_paths", snapshots)}
+    ), added AS (
+      INSERT INTO prunewatch.snapshots (source, snapshot) SELECT source, snapshot FROM seen ORDER BY source, snapshot
+      ON CONFLICT DO NOTHING RETURNING source, snapshot
+    )
+    INSERT INTO prunewatch_private.snapshot_paths SELECT * FROM seen JOIN added USING (source, snapshot)`.execute(
+    store,
+  );
 }
 
 /** The ids of the spans that are first. A clock that runs ahead cannot push the next first into the future. */
@@ -110,6 +131,7 @@ function toRow(span: Span): Partial<SpanRow> {
     groups_read: span.groupsRead,
     bytes_opened: span.bytesOpened,
     columns: span.columns,
+    columns_used: span.columnsUsed,
     rows_scanned: span.rowsScanned,
     rows_surviving: span.rowsSurviving,
     rows_returned: span.rowsReturned,

@@ -1,4 +1,6 @@
 import type { ColumnType, Generated, Kysely } from "kysely";
+import type { CoverageState, Exposure, SnapshotState } from "../core/coverage.js";
+import type { AuditVerdict, Finding, Hazard, HazardName, Unchecked, ValueField } from "../core/finding.js";
 import type { Obstacle } from "../core/span.js";
 import type { ExampleRow, Outcome, RunSummary } from "../core/verdict.js";
 
@@ -22,12 +24,41 @@ export interface Schema {
   /** Samples that await a verdict. A claim moves `available_at` to the end of its lease. */
   "prunewatch.queue": { sample_id: number; source: string; available_at: Generated<Date>; attempts: Generated<number> };
   "prunewatch.verdicts": VerdictRow;
+  "prunewatch.auditors": {
+    source: string;
+    holder: string;
+    held_until: Date;
+    surveyed_at: Date | null;
+    waiting: Generated<number>;
+    problems: Generated<string[]>;
+  };
+  "prunewatch.file_audits": FileAuditRow;
+  "prunewatch.findings": Omit<Finding, ValueField | "column" | "page" | "data_file" | "file"> & {
+    audit_id: number;
+    number: number;
+    hazard: HazardName | null;
+    column_name: string | null;
+    page: number | null;
+  };
+  "prunewatch.snapshots": Exposure & {
+    source: string;
+    snapshot: string;
+    first_seen_at: Generated<Date>;
+    state: Generated<SnapshotState>;
+  };
+  /** A view. */
+  "prunewatch.coverage": { trace_id: string; span_id: string; state: CoverageState; reason: string | null };
+  "prunewatch_private.finding_values": { audit_id: number; number: number; finding: JsonColumn<Finding | Hazard> };
+  /** Kept only until the snapshot's state is final. */
+  "prunewatch_private.snapshot_paths": { source: string; snapshot: string; paths: string[] };
   "prunewatch_private.replays": { sample_id: number; replay: string };
   "prunewatch_private.evidence": {
     sample_id: number;
     missing_rows: JsonColumn<ExampleRow[]>;
     extra_rows: JsonColumn<ExampleRow[]>;
     engine_message: string | null;
+    findings: JsonColumn<Finding[]>;
+    hazards: JsonColumn<Hazard[]>;
   };
 }
 
@@ -52,6 +83,7 @@ export interface SpanRow {
   groups_read: number | null;
   bytes_opened: number | null;
   columns: string[] | null;
+  columns_used: string[] | null;
   rows_scanned: number | null;
   rows_surviving: number[] | null;
   rows_returned: number | null;
@@ -63,11 +95,31 @@ export interface SpanRow {
   obstacle_detail: string | null;
 }
 
+/** One version of a data file, a summary, or a summary's claims about one data file. */
+export interface FileAuditRow extends Exposure {
+  id: Generated<number>;
+  source: string;
+  key: string;
+  table_name: string | null;
+  path: string;
+  /** Set when `path` is a summary. */
+  data_path: string | null;
+  audited_at: Generated<Date>;
+  /** False once the file has been rewritten or removed. */
+  current: Generated<boolean>;
+  verdict: AuditVerdict;
+  bytes_read: number;
+  findings: number;
+  hazards: number;
+  unchecked: JsonColumn<Unchecked[]>;
+}
+
 type PlainFields = "verdict" | "basis" | "reason" | "cause" | "detail" | "tolerance" | "snapshot" | "engine_version";
 
 interface VerdictRow extends Pick<Outcome, PlainFields> {
   sample_id: number;
   decided_at: Generated<Date>;
+  findings: JsonColumn<Omit<Finding, ValueField>[]>;
   settings: JsonColumn<Outcome["settings"]>;
   pruned: JsonColumn<RunSummary | null>;
   reference: JsonColumn<RunSummary | null>;

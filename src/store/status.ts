@@ -1,8 +1,10 @@
 import { sql } from "kysely";
+import type { CoverageState } from "../core/coverage.js";
+import type { Finding, ValueField } from "../core/finding.js";
 import type { Basis, Cause, Reason, Verdict } from "../core/verdict.js";
 import type { Store } from "./schema.js";
 
-const RECENT_MISMATCHES = 10;
+const RECENT = 10;
 
 export interface Status {
   spans: number;
@@ -10,7 +12,14 @@ export interface Status {
   verdicts: Record<Verdict, number>;
   /** Of the inconclusive verdicts. */
   reasons: Partial<Record<Reason, number>>;
+  coverage: Record<CoverageState, number>;
+  /** Of the spans whose coverage is `unchecked`. */
+  unchecked_reasons: Record<string, number>;
+  /** Of the files as they are now. */
+  audit: Record<"files" | "waiting" | "findings" | "hazards" | "incomplete", number> & { problems: string[] };
   recent_mismatches: Mismatch[];
+  /** The newest false claims in the files as they are now. `file` is an absolute path. */
+  recent_findings: (Omit<Finding, ValueField | "page"> & { source: string; table: string | null })[];
 }
 
 interface Mismatch {
@@ -23,11 +32,13 @@ interface Mismatch {
   basis: Basis;
   cause: Cause;
   detail: string;
+  findings: Omit<Finding, ValueField>[];
 }
 
 /** One statement, so that all of it is as of one commit. */
 export async function readStatus(store: Store): Promise<Status> {
   const { rows } = await sql<Status>`
+    WITH covered AS (SELECT state, reason, count(*) AS total FROM prunewatch.coverage GROUP BY state, reason)
     SELECT
       (SELECT count(*) FROM prunewatch.spans) AS spans,
       (SELECT count(*) FROM prunewatch.queue) AS queued,
@@ -39,13 +50,32 @@ export async function readStatus(store: Store): Promise<Status> {
       (SELECT coalesce(json_object_agg(reason, total ORDER BY total DESC), '{}')
         FROM (SELECT reason, count(*) AS total FROM prunewatch.verdicts WHERE reason IS NOT NULL GROUP BY reason) AS totals
       ) AS reasons,
+      (SELECT json_object_agg(state, (SELECT coalesce(sum(total), 0) FROM covered WHERE covered.state = states.state))
+        FROM unnest(ARRAY['rerun', 'metadata_sound', 'exposed', 'unchecked']) AS states(state)) AS coverage,
+      (SELECT coalesce(json_object_agg(reason, total ORDER BY total DESC), '{}') FROM covered WHERE state = 'unchecked'
+      ) AS unchecked_reasons,
+      (SELECT json_build_object(
+          'files', count(*) FILTER (WHERE data_path IS NULL),
+          'waiting', (SELECT coalesce(sum(waiting), 0) FROM prunewatch.auditors),
+          'findings', coalesce(sum(findings), 0),
+          'hazards', coalesce(sum(hazards), 0),
+          'incomplete', count(*) FILTER (WHERE cardinality(unchecked_columns) > 0),
+          'problems', ARRAY(SELECT unnest(problems) FROM prunewatch.auditors))
+        FROM prunewatch.file_audits WHERE current) AS audit,
+      (SELECT coalesce(json_agg(finding), '[]') FROM (
+        SELECT source, table_name AS table, path AS file, data_path AS data_file, row_group, column_name AS column,
+          kind, field, message, "row", created_by
+        FROM prunewatch.file_audits JOIN prunewatch.findings ON audit_id = id
+        WHERE current AND hazard IS NULL ORDER BY id DESC, number LIMIT ${RECENT}) AS finding
+      ) AS recent_findings,
       (SELECT coalesce(json_agg(mismatch ORDER BY sample_id DESC), '[]') FROM (
-        SELECT sample_id, decided_at, source, table_name AS table, normalised_text AS query, trace_id, basis, cause, detail
+        SELECT sample_id, decided_at, source, table_name AS table, normalised_text AS query, trace_id, basis, cause, detail,
+          findings
         FROM prunewatch.verdicts
         JOIN prunewatch.samples ON samples.id = sample_id
         JOIN prunewatch.spans USING (trace_id, span_id)
         LEFT JOIN prunewatch.queries USING (query_hash)
-        WHERE verdict = 'mismatch' ORDER BY sample_id DESC LIMIT ${RECENT_MISMATCHES}) AS mismatch
+        WHERE verdict = 'mismatch' ORDER BY sample_id DESC LIMIT ${RECENT}) AS mismatch
       ) AS recent_mismatches`.execute(store);
   return rows[0] as Status;
 }

@@ -4,6 +4,7 @@ import type { SpanRow, Store } from "./schema.js";
 export type VerifiedSpan = SpanRow &
   Pick<Outcome, "verdict" | "basis" | "reason" | "cause" | "detail" | "tolerance"> & {
     missing_rows: Outcome["missing_rows"] | null;
+    findings: Outcome["findings"] | null;
   };
 
 /** The spans that have a verdict, oldest first, with rows from their data. */
@@ -16,7 +17,7 @@ export function readVerifiedSpans(store: Store): Promise<VerifiedSpan[]> {
     )
     .leftJoin("prunewatch_private.evidence as evidence", "evidence.sample_id", "sample.id")
     .selectAll("span")
-    .select(["verdict", "basis", "reason", "cause", "detail", "tolerance", "missing_rows"])
+    .select(["verdict", "basis", "reason", "cause", "detail", "tolerance", "missing_rows", "evidence.findings"])
     .orderBy("started_at")
     .execute();
 }

@@ -57,11 +57,18 @@ test("every answer that a narrowed bound changes is a mismatch", { timeout: 170_
   await service.reconcile();
   const spans = await readVerifiedSpans(service.store).finally(service.stop);
   const results = spans
-    .map(({ layout_version, verdict, reason, detail }) => ({ ...wrong[layout_version], verdict, reason, detail }))
+    .map(({ layout_version, verdict, reason, cause, detail }) => ({
+      ...wrong[layout_version],
+      verdict,
+      reason,
+      cause,
+      detail,
+    }))
     .filter(({ isWrong }) => isWrong);
 
   console.info(`${results.length} wrong answers of ${new Set(results.map(({ kind }) => kind)).size} kinds`);
   expect(spans).toHaveLength(wrong.length);
   expect(results.length).toBeGreaterThan(80);
   expect(results.filter(({ verdict }) => verdict !== "mismatch")).toEqual([]);
+  expect(results.filter(({ cause }) => cause !== "metadata")).toEqual([]);
 });

@@ -5,7 +5,7 @@ import { afterAll, afterEach, expect, test } from "vitest";
 import { DEFAULT_BUDGET } from "../../src/core/source.js";
 import { Sandbox } from "../../src/engines/duckdb/sandbox.js";
 import { versionOf } from "../../src/metadata/files/file-version.js";
-import { RerunProcess } from "../../src/reconciler/process/rerun-process.js";
+import { RerunProcess } from "../../src/reconciler/rerun-process.js";
 import { writeNumbers } from "../support/parquet.js";
 import { scratchFolders } from "../support/scratch.js";
 import { sourceOf } from "../support/sources.js";
@@ -146,7 +146,7 @@ test.each([
 
 test("an engine that dies takes only its own process with it", async () => {
   await rerun({ sql: "FROM t" });
-  const { pid } = reruns.child;
+  const { pid } = reruns.process.child;
   const running = rerun({ sql: "SELECT sum(hash(range)) FROM range(10000000000000)" });
   setTimeout(() => process.kill(pid, "SIGKILL"), 200);
   expect((await running).reason).toBe("engine_error");

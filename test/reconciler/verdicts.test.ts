@@ -2,6 +2,7 @@ import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { DISABLED_OPTIMIZERS, Sandbox } from "../../src/engines/duckdb/sandbox.js";
+import * as auditing from "../../src/metadata/audit-files.js";
 import { verify } from "../../src/reconciler/verify.js";
 import { raiseMinimum, times, writeNumbers, writeTable } from "../support/parquet.js";
 import { scratchFolders } from "../support/scratch.js";
@@ -25,8 +26,40 @@ test("a mismatch says what was read, which rows differ, and how the reference wa
     reference: { rows: 101, groups_read: 4, groups_considered: 4 },
     missing_rows: [{ id: 100, s: "name-100" }],
     extra_rows: [],
+    cause: "metadata",
+    findings: [{ file: "narrowed.parquet", row_group: 1, column: "v", kind: "min", claimed: "1010", actual: "1000" }],
     engine_version: expect.stringMatching(/^v2\./),
     settings: { disabled_optimizers: expect.stringContaining("filter_pushdown") },
+  });
+});
+
+describe("the cause of a mismatch", () => {
+  const withNaN = { x: ["DOUBLE", [1, Number.NaN, 2, 7, 8, 9]], v: ["INT32", [1, 2, 3, 4, 5, 6]] };
+  // The format has writers leave NaN out of the bounds, which this writer avoids by giving none.
+  const byTheFormat = (statistics, column, group) => {
+    if (column === "x" && group === 0) Object.assign(statistics, { min_value: 1, max_value: 2, nan_count: undefined });
+    if (column === "v") statistics.max_value--;
+  };
+
+  test("is the reader when the metadata is valid, whatever is false in other columns", async () => {
+    const path = writeTable(join(scratch(), "t.parquet"), withNaN, 3, byTheFormat);
+    expect(await check(path, "SELECT count(*) FROM t WHERE x > 5")).toMatchObject({
+      verdict: "mismatch",
+      cause: "reader",
+      findings: [],
+      hazards: [{ hazard: "nan_outside_bounds", column: "x" }],
+    });
+  });
+
+  test("is unknown when the audit cannot read all that the query did", async () => {
+    const path = writeTable(join(scratch(), "t.parquet"), withNaN, 3, byTheFormat);
+    vi.spyOn(auditing, "auditFiles").mockImplementation(async function* () {
+      yield { findings: [], hazards: [], unchecked: [{ file: "t.parquet", cause: "unsupported" }] };
+    });
+    expect(await check(path, "SELECT count(*) FROM t WHERE x > 5")).toMatchObject({
+      verdict: "mismatch",
+      cause: "unknown",
+    });
   });
 });
 

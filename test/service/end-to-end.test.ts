@@ -40,6 +40,7 @@ test("a real query over a narrowed footer ends as a mismatch in the store", asyn
     ["FROM orders WHERE v < 1001", "DROP TABLE orders", "FROM orders WHERE v = ?"].map(stock),
   );
   await untilDecided(service);
+  await vi.waitUntil(async () => (await statusOf(service)).audit.findings > 0, { timeout: 20_000 });
 
   const status = await cli(["status", "--url", service.url, "--json"]);
   expect(status.code).toBe(1);
@@ -47,9 +48,12 @@ test("a real query over a narrowed footer ends as a mismatch in the store", asyn
     spans: 5,
     verdicts: { match: 1, mismatch: 2, inconclusive: 2 },
     reasons: { refused: 1, not_replayable: 1 },
+    coverage: { rerun: 2, unchecked: 3 },
+    audit: { files: 1, findings: 1 },
   });
   const shown = await cli(["status", "--url", service.url]);
   expect(shown.stdout).toContain("select s from orders where v = ?");
+  expect(shown.stdout).toMatch(/cause metadata.*\n {2}--> part-0.parquet, row group 1, column v: /);
   const doctor = await cli(["doctor", "--config", config, "--url", service.url]);
   expect(doctor).toMatchObject({
     code: 0,

@@ -7,7 +7,7 @@ export function sourceOf({ name = "lake", tables = {}, roots = [], budget = {}, 
     engine: "duckdb",
     tables: Object.fromEntries(paths),
     roots,
-    budget: { ...DEFAULT_BUDGET, share: 1, ...budget },
+    budget: { ...DEFAULT_BUDGET, share: 1, auditShare: 1, ...budget },
     ...rest,
   };
 }

@@ -3,7 +3,7 @@ import { UsageError } from "../../core/errors.js";
 import { DEFAULT_BUDGET, type Source, type Table } from "../../core/source.js";
 import type { Verdict } from "../../core/verdict.js";
 import { tableFiles } from "../../metadata/files/table-files.js";
-import { RerunProcess } from "../../reconciler/process/rerun-process.js";
+import { RerunProcess } from "../../reconciler/rerun-process.js";
 import { requirePaths, resolvePath } from "../config/paths.js";
 import { describeOutcome } from "../describe-outcome.js";
 import { ExitCode } from "../exit-code.js";

@@ -3,7 +3,7 @@ import { count, formatBytes, percent } from "../../core/format.js";
 import type { Source } from "../../core/source.js";
 import { quoteIdentifier } from "../../core/sql/quote.js";
 import { tableFiles } from "../../metadata/files/table-files.js";
-import { RerunProcess } from "../../reconciler/process/rerun-process.js";
+import { RerunProcess } from "../../reconciler/rerun-process.js";
 import type { Replayability } from "../../store/replayability.js";
 import { fetchReport } from "../api-client.js";
 import { loadConfig } from "../config/config.js";

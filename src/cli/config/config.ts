@@ -43,7 +43,12 @@ export function loadConfig(file = existsSync(DEFAULT_FILE) ? DEFAULT_FILE : unde
 }
 
 function toSource(name: string, written: ConfigFile["sources"][string], folder: string): Source {
-  const { time: seconds = DEFAULT_BUDGET.seconds, memory = DEFAULT_BUDGET.memoryBytes, ...limits } = written.budget;
+  const {
+    time: seconds = DEFAULT_BUDGET.seconds,
+    memory: memoryBytes = DEFAULT_BUDGET.memoryBytes,
+    audit_share: auditShare = DEFAULT_BUDGET.auditShare,
+    ...limits
+  } = written.budget;
   const tables = Object.entries(written.tables).map(([table, { path, layout_version }]) => [
     table,
     { path: resolvePath(folder, path), layoutVersion: layout_version },
@@ -54,6 +59,6 @@ function toSource(name: string, written: ConfigFile["sources"][string], folder: 
     namespace: written.namespace,
     tables: Object.fromEntries(tables),
     roots: written.roots.map((root) => resolvePath(folder, root)),
-    budget: { ...DEFAULT_BUDGET, ...limits, seconds, memoryBytes: memory },
+    budget: { ...DEFAULT_BUDGET, ...limits, seconds, memoryBytes, auditShare },
   };
 }

@@ -58,6 +58,7 @@ const source = section({
     rows: whole(1, 100_000_000).optional(),
     threads: whole(1, 1024).optional(),
     share: number(fraction.positive("must be above 0")).optional(),
+    audit_share: number(fraction).optional(),
   }).default({}),
 });
 

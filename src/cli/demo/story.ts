@@ -1,5 +1,6 @@
 import { count, formatBytes, percent } from "../../core/format.js";
 import type { VerifiedSpan } from "../../store/verified-spans.js";
+import { describeNotes } from "../describe-notes.js";
 import { partOf, table } from "../output.js";
 import { HIDDEN_DAY, SALES, TRIPS } from "./data.js";
 import { STEPS, type Step } from "./workload.js";
@@ -72,6 +73,11 @@ function tellFooters(steps: Played[]): string[] {
     ...faults.flatMap(({ label, answer, span }) => [
       "",
       `   Caught: on ${label} the application got ${answer}. With pruning off, the row is ${JSON.stringify(span.missing_rows?.[0])}.`,
+      `   The cause is ${span.cause}:`,
+      "",
+      ...describeNotes({ findings: span.findings ?? [] })
+        .flat()
+        .map((line) => `   ${line}`),
     ]),
   ];
 }

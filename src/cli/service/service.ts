@@ -5,6 +5,7 @@ import { getRequestListener } from "@hono/node-server";
 import { codeOf, UsageError } from "../../core/errors.js";
 import type { Log } from "../../core/log.js";
 import { migrate } from "../../migrations/migrate.js";
+import { Auditor } from "../../reconciler/audit/auditor.js";
 import { Reconciler } from "../../reconciler/reconciler.js";
 import { openStore, type StoreLocation } from "../../store/open.js";
 import type { Store } from "../../store/schema.js";
@@ -37,9 +38,10 @@ export async function startService(config: Config, location: StoreLocation, log:
   }
   const app = createApp(store, config, runs("collector"), log);
   server.removeAllListeners("request").on("request", getRequestListener(app.fetch, { overrideGlobalObjects: false }));
-  const reconciler = runs("reconciler") ? new Reconciler(store, config.sources, log) : undefined;
+  const { sources } = config;
+  const workers = runs("reconciler") ? [new Reconciler(store, sources, log), new Auditor(store, sources, log)] : [];
   const stop = async (): Promise<void> => {
-    await Promise.all([close(server), reconciler?.stop()]);
+    await Promise.all([close(server), ...workers.map((worker) => worker.stop())]);
     await store.destroy();
   };
   return { url, store, stop };

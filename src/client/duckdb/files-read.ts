@@ -1,7 +1,6 @@
 import { basename, resolve } from "node:path";
 import type { Parameter } from "../../core/replay.js";
 import { pathsOf, patternOf } from "../../engines/duckdb/sql/scans.js";
-import type { FileVersion } from "../../metadata/files/file-version.js";
 import { glob, globBase } from "../../metadata/files/glob.js";
 import { changedWithin, snapshotOf } from "../../metadata/files/snapshot.js";
 import type { Listing, Plan } from "./plan.js";
@@ -45,7 +44,7 @@ export class FilesRead {
   }
 
   /** The files and their snapshot, if they were listed and are the same now. */
-  confirm(): { files?: FileVersion[]; snapshot?: string } {
+  confirm(): Partial<Listing> {
     if (!this.before || this.paths.length === 0) return {};
     const milliseconds = performance.now() - this.startedAt;
     const listing = this.list();
@@ -55,7 +54,8 @@ export class FilesRead {
   }
 
   private list(): Listing {
-    const files = this.paths.flatMap((path) => glob(patternOf(path, this.folder)));
-    return { key: this.key, files, snapshot: snapshotOf(files) };
+    const patterns = this.paths.map((path) => patternOf(path, this.folder));
+    const files = patterns.flatMap(glob);
+    return { key: this.key, patterns, files, snapshot: snapshotOf(files) };
   }
 }

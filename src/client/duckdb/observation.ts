@@ -9,6 +9,7 @@ import { ANSWER_SETTINGS, type Context } from "../../engines/duckdb/context.js";
 import { ChunkBatch } from "../../engines/duckdb/results/chunk-batch.js";
 import { countersOf } from "../../engines/duckdb/results/counters.js";
 import type { Profile } from "../../engines/duckdb/results/profile.js";
+import type { FileVersion } from "../../metadata/files/file-version.js";
 import type { QuerySpan } from "../query-span.js";
 import { safely } from "../safely.js";
 import { FilesRead } from "./files-read.js";
@@ -16,6 +17,7 @@ import type { Inspection } from "./session.js";
 import type { Settings } from "./session-state.js";
 
 const ALWAYS_CHECKSUMMED_ROWS = 10_000;
+const MAX_PATHS_SENT = 500;
 const FOOTER_MS = { sampled: 50, other: 0.5 };
 
 /** Follows one query from its start to the last row that the application reads. */
@@ -43,14 +45,16 @@ export class Observation {
     this.ordered = plan.ordered;
     this.profile = profiler.expect(sql);
     span.set({ [Attribute.namespace]: home.database, [Attribute.cachePolicy]: cachePolicyOf(settings) });
+    span.set({ [Attribute.columnsUsed]: plan.columnsUsed });
     if (plan.table) span.setTable(plan.table);
     try {
-      if (plan.obstacle) throw new Inconclusive("not_replayable", plan.obstacle);
       const files = new FilesRead(plan, parameters, { sampled: span.sampled, unhurried: session.isFresh });
       if (settings.file_search_path && !files.paths.every(isAbsolute)) {
         throw new Inconclusive("not_replayable", "The query finds its files through file_search_path.");
       }
       this.files = files;
+      if (!plan.table && files.table) span.setTable(files.table);
+      if (plan.obstacle) throw new Inconclusive("not_replayable", plan.obstacle);
       const restored = Object.fromEntries(ANSWER_SETTINGS.map((name) => [name, settings[name]]));
       const context: Context = {
         ...home,
@@ -60,7 +64,6 @@ export class Observation {
         doubt,
       };
       span.setReplay({ sql, parameters, context });
-      if (!plan.table && files.table) span.setTable(files.table);
     } catch (error) {
       if (!(error instanceof Inconclusive)) throw error;
       span.setReplay({ obstacle: error.message });
@@ -75,7 +78,7 @@ export class Observation {
   }
 
   fail(error: unknown): void {
-    safely(() => this.span.set({ [Attribute.snapshot]: this.files?.confirm().snapshot }));
+    safely(() => this.confirmFiles());
     this.span.fail(/^[\w ]{1,40} Error(?=:)/.exec(messageOf(error))?.[0] ?? "_OTHER");
   }
 
@@ -124,10 +127,17 @@ export class Observation {
     this.span.end();
   }
 
+  private confirmFiles(): FileVersion[] | undefined {
+    const { files, snapshot, patterns = [] } = this.files?.confirm() ?? {};
+    const paths = snapshot && patterns.length <= MAX_PATHS_SENT ? patterns : undefined;
+    this.span.set({ [Attribute.snapshot]: snapshot, [Attribute.snapshotPaths]: paths });
+    return files;
+  }
+
   /** The engine has produced its last row, which for a materialised result is before the application reads any. */
   private finishRun(rows: number): void {
-    const { files, snapshot } = safely(() => this.files?.confirm()) ?? {};
-    this.span.set({ [Attribute.rowsReturned]: rows, [Attribute.snapshot]: snapshot });
+    const files = safely(() => this.confirmFiles());
+    this.span.set({ [Attribute.rowsReturned]: rows });
     const profile = safely(() => this.profile?.());
     if (profile) this.span.setCounters(countersOf(profile, files, FOOTER_MS[this.span.sampled ? "sampled" : "other"]));
   }

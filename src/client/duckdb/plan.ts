@@ -1,6 +1,7 @@
 import { Inconclusive } from "../../core/verdict.js";
 import type { Definition } from "../../engines/duckdb/context.js";
 import { calledName, descendants, modifierOf, type Node } from "../../engines/duckdb/sql/ast.js";
+import { columnsUsed } from "../../engines/duckdb/sql/columns-used.js";
 import { expand } from "../../engines/duckdb/sql/expand.js";
 import type { Names } from "../../engines/duckdb/sql/names.js";
 import type { Parser } from "../../engines/duckdb/sql/parser.js";
@@ -10,6 +11,7 @@ import type { FileVersion } from "../../metadata/files/file-version.js";
 export interface Listing {
   /** The paths that were listed, and the folder that they start from. */
   key: string;
+  patterns: string[];
   files: FileVersion[];
   snapshot: string;
 }
@@ -19,6 +21,7 @@ export interface Plan {
   scans: Node[];
   definitions: Definition[];
   calls: string[];
+  columnsUsed?: string[];
   ordered: boolean;
   /** The view or table, if the query names just one. */
   table?: string;
@@ -42,6 +45,7 @@ export async function planOf(sql: string, names: Names, parser: Parser): Promise
       scans: scansOf(query),
       definitions: [...used],
       calls: descendants(query).map(calledName).filter(Boolean),
+      columnsUsed: columnsUsed(query),
       ordered: modifierOf(query, "ORDER") !== undefined,
       table: another ? undefined : table,
       obstacle: tables[0] && obstacleFor(nameOf(tables[0])),

@@ -32,8 +32,8 @@ export class Attributes {
     return this.read(name, asCount);
   }
 
-  labels(name: string): string[] | undefined {
-    return this.read(name, (value) => asList(value).map(asLabel));
+  texts(name: string): string[] | undefined {
+    return this.read(name, (value) => asList(value).map(asText).map(storable));
   }
 
   counts(name: string): number[] | undefined {

@@ -6,9 +6,9 @@ import { Inconclusive } from "../../core/verdict.js";
 import type { FileVersion } from "../../metadata/files/file-version.js";
 import { escapeGlob } from "../../metadata/files/glob.js";
 import { findSnapshot, snapshotOf } from "../../metadata/files/snapshot.js";
+import { SourceFiles } from "../../metadata/files/source-files.js";
 import { tableFiles } from "../../metadata/files/table-files.js";
 import type { RerunRequest } from "../engine.js";
-import { SourceFiles } from "./source-files.js";
 import { become, type Node } from "./sql/ast.js";
 import { call, parquetScan, string } from "./sql/build.js";
 import type { Expansion } from "./sql/expand.js";
@@ -38,8 +38,9 @@ export async function pin(
   const listed = tables.map((table) => ({ scan: table, files: scanTable(table, source) }));
   for (const { scan, paths } of named) {
     const lists: FileVersion[][] = [];
-    for (const path of paths)
-      lists.push(await inEngineOrder(sourceFiles.list(path, folder), patternOf(path, folder), connection));
+    for (const pattern of paths.map((path) => patternOf(path, folder))) {
+      lists.push(await inEngineOrder(sourceFiles.list(pattern), pattern, connection));
+    }
     listed.push({ scan, files: lists.flat() });
   }
   const all = listed.flatMap(({ files }) => files);

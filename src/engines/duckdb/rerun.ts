@@ -4,7 +4,15 @@ import type { Counters } from "../../core/counters.js";
 import { Inconclusive } from "../../core/verdict.js";
 import { isUnchanged } from "../../metadata/files/file-version.js";
 import { changedWithin } from "../../metadata/files/snapshot.js";
-import { EngineFailure, type Freedom, type Rerun, type RerunRequest, type Side, type Variant } from "../engine.js";
+import {
+  EngineFailure,
+  type Freedom,
+  type Rerun,
+  type RerunRequest,
+  type Side,
+  type Suspects,
+  type Variant,
+} from "../engine.js";
 import { bind, nameParameters } from "./bind.js";
 import type { Context } from "./context.js";
 import { failureOf } from "./failure.js";
@@ -14,6 +22,7 @@ import { countersOf } from "./results/counters.js";
 import { hasPushedFilter, type Operator, type Profile, parquetScansOf } from "./results/profile.js";
 import { DISABLED_OPTIMIZERS, Sandbox } from "./sandbox.js";
 import { calledName, descendants, modifierOf, type Node } from "./sql/ast.js";
+import { columnsUsed } from "./sql/columns-used.js";
 import { expand } from "./sql/expand.js";
 import { floatProbe } from "./sql/float-probe.js";
 import { floatAggregatesOf, requireRepeatable, tiesOf, unsettledIn } from "./sql/freedom.js";
@@ -105,6 +114,12 @@ class DuckDBRerun implements Rerun {
       unsettled: unsettledIn(query, settings),
     };
     return this.knownFreedom;
+  }
+
+  suspects(): Suspects {
+    // DuckDB reads no page index, and believes a Hive folder's name on both sides.
+    const claims: Suspects["claims"] = ["min", "max", "null_count", "row_count", "bloom_filter"];
+    return { files: this.pinned.files, columns: columnsUsed(this.query), claims };
   }
 
   dataChanged(): boolean {

@@ -17,7 +17,6 @@ const SPILL_TO_MEMORY_RATIO = 4;
  */
 export const DISABLED_OPTIMIZERS: Record<Side, string> = {
   pruned: "",
-  unplanned: "statistics_propagation,compressed_materialization",
   reference: [
     "filter_pushdown",
     "statistics_propagation",

@@ -1,5 +1,5 @@
 import { readdirSync, realpathSync } from "node:fs";
-import { basename, join, relative, sep } from "node:path";
+import { basename, dirname, join, relative, sep } from "node:path";
 import { UsageError } from "../../core/errors.js";
 import { type FileVersion, statIfPresent, versionOf } from "./file-version.js";
 import { glob, globBase } from "./glob.js";
@@ -23,6 +23,12 @@ export function tableFiles(path: string): FileVersion[] {
     ? walk(path, []).sort((a, b) => (a.path < b.path ? -1 : 1))
     : glob(path).filter((found) => !relative(base, found.path).split(sep).some(isHidden));
   return files.filter((found) => !SIDECAR.test(basename(found.path)));
+}
+
+/** The folder of a table that is given as a file, a folder or a glob. */
+export function tableFolder(path: string): string {
+  const stats = statIfPresent(path);
+  return stats?.isDirectory() ? path : stats ? dirname(path) : globBase(path);
 }
 
 /** Unlike `**`, this follows links: a partition that was moved to another disk is still part of its table. */

@@ -36,7 +36,7 @@ export class Judge {
 
   private async comparePair(reference: Run): Promise<Judgement> {
     const pruned = await this.runner.once("pruned", "as_written").catch(keepEngineFailure);
-    if (pruned instanceof EngineFailure) return this.blameStatistics(pruned, reference);
+    if (pruned instanceof EngineFailure) return this.confirmFailure(pruned, reference);
     if (this.agree(pruned, reference)) return match("The pruned result equals the reference result.");
 
     const { ties, floats, unsettled } = await this.rerun.freedom();
@@ -90,13 +90,12 @@ export class Judge {
     return { ...mismatch(`The pruned result ${what}${when}.`), ...examples };
   }
 
-  /** Pushing a filter down can fail a query on sound data too, by casting a row that a join would have dropped. */
-  private async blameStatistics(failure: EngineFailure, reference: Run): Promise<Judgement> {
-    await this.runner.once("unplanned", "as_written");
+  /** It stands as a mismatch only if the audit then finds a false claim. */
+  private async confirmFailure(failure: EngineFailure, reference: Run): Promise<Judgement> {
     const { ties, floats, unsettled } = await this.rerun.freedom();
     const second = await this.runner.again("reference", "as_written");
     if (ties === "none" && !floats && !unsettled) this.requireAgreement(reference, second);
-    const detail = "The pruned run fails where the reference succeeds, and only when statistics shape its plan.";
+    const detail = "The pruned run fails on false metadata, where the reference succeeds.";
     return { ...mismatch(detail), engine_message: failure.engineMessage };
   }
 

@@ -1,24 +1,36 @@
-// The entry point of the rerun process.
+// The entry point of a JobProcess.
 import { rmSync } from "node:fs";
-import { verify } from "../verify.js";
-import type { Job, Reply } from "./messages.js";
+import { messageOf } from "../../core/errors.js";
+import type { Job, Reply } from "./jobs.js";
 
 const REPORT_INTERVAL_MS = 50;
 
 const reply = (message: Reply): unknown => process.send?.(message, () => {});
 
-process.on("message", async ({ verification, scratch }: Job) => {
+let scratch: string | undefined;
+
+async function perform({ name, input }: Job): Promise<unknown> {
+  if (name === "survey") return (await import("../audit/survey.js")).survey(input);
+  if (name === "audit") return (await import("../audit/audit-units.js")).auditUnits(input.units, input.threads);
+  scratch = input.scratch;
+  return (await import("../verify.js")).verify(input, scratch, (interim) => reply({ interim }));
+}
+
+process.on("message", async (job: Job) => {
   const reporter = setInterval(() => reply({ residentBytes: process.memoryUsage.rss() }), REPORT_INTERVAL_MS);
-  const cleanUp = (): void => rmSync(scratch, { recursive: true, force: true });
-  process.prependOnceListener("disconnect", cleanUp);
-  const outcome = await verify(verification, scratch);
-  process.off("disconnect", cleanUp);
+  const last = await perform(job).then(
+    (result) => ({ result }),
+    (error: unknown) => ({ error: messageOf(error) }),
+  );
   clearInterval(reporter);
-  reply({ outcome });
+  reply(last);
 });
 
 // An orderly exit would wait for the engine's threads, and a runaway query would then outlive its parent.
-process.on("disconnect", () => process.kill(process.pid, "SIGKILL"));
+process.on("disconnect", () => {
+  if (scratch) rmSync(scratch, { recursive: true, force: true });
+  process.kill(process.pid, "SIGKILL");
+});
 
 // Ctrl-C reaches the whole process group. The parent decides when this one ends.
 process.on("SIGINT", () => {});

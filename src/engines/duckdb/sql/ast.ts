@@ -17,6 +17,9 @@ export interface Node {
   type_expr?: Node;
   lhs?: Node;
   columns?: boolean;
+  expr?: Node;
+  rename_list?: unknown[];
+  subquery_type?: string;
   filter?: Node;
   order_bys?: Node;
 
@@ -28,7 +31,7 @@ export interface Node {
   end?: string;
 
   // Queries and their modifiers
-  cte_map?: { map?: { key: string; value: { query_node: Node } }[] };
+  cte_map?: { map?: { key: string; value: { query_node: Node; aliases?: string[] } }[] };
   cte_name?: string;
   key_targets?: Node[];
   select_list?: Node[];
@@ -36,6 +39,7 @@ export interface Node {
   group_expressions?: Node[];
   group_sets?: number[][];
   aggregate_handling?: string;
+  where_clause?: Node;
   qualify?: Node;
   sample?: unknown;
   modifiers?: Node[];
@@ -49,6 +53,8 @@ export interface Node {
   column_name_alias?: string[];
   ref_type?: string;
   join_type?: string;
+  using_columns?: string[];
+  source?: Node;
   left?: Node;
   right?: Node;
 }

@@ -1,16 +1,16 @@
 import { realpathSync } from "node:fs";
-import { resolve, sep } from "node:path";
+import { dirname, resolve, sep } from "node:path";
 import type { Source } from "../../core/source.js";
 import { Inconclusive } from "../../core/verdict.js";
-import { type FileVersion, statIfPresent } from "../../metadata/files/file-version.js";
-import { glob, globBase } from "../../metadata/files/glob.js";
-import { tableFiles } from "../../metadata/files/table-files.js";
-import { patternOf } from "./sql/scans.js";
+import { type FileVersion, statIfPresent } from "./file-version.js";
+import { glob, globBase } from "./glob.js";
+import { tableFiles, tableFolder } from "./table-files.js";
 
 /** Decides which files a source lets a query name: its tables' files, and all under its roots and table folders. */
 export class SourceFiles {
   private readonly tablePaths: string[];
   private readonly folders: string[];
+  private homes?: string[];
   private listedInTables?: Set<string>;
 
   constructor(private readonly source: Source) {
@@ -19,12 +19,12 @@ export class SourceFiles {
   }
 
   /** Nothing outside the source is listed, and a link that leads out of it is refused. */
-  list(path: string, folder: string): FileVersion[] {
-    const absolute = resolve(folder, path);
+  list(pattern: string): FileVersion[] {
+    const absolute = resolve(pattern);
     const base = statIfPresent(absolute) ? absolute : globBase(absolute);
     const near = [...this.source.roots, ...this.tablePaths.map(globBase)];
     const isNear = isUnder(base, near) || isUnder(real(base), [...this.folders, ...near.map(real)]);
-    const files = isNear ? glob(patternOf(path, folder)) : undefined;
+    const files = isNear ? glob(absolute) : undefined;
     if (files?.every((file) => this.holds(file))) return files;
     // Partition values and file names come from literals, so only the folder above them is named.
     const shown = base.replace(/[\\/]([^\\/]*=.*|[^\\/]*\.[^\\/]*)$/, "");
@@ -34,7 +34,13 @@ export class SourceFiles {
     );
   }
 
-  private holds({ path }: FileVersion): boolean {
+  /** The folder that a file's name in a finding, and its Hive partitions, start from. */
+  rootOf({ path }: FileVersion): string {
+    this.homes ??= [...this.tablePaths.map(tableFolder), ...this.source.roots].sort((a, b) => b.length - a.length);
+    return this.homes.find((folder) => isUnder(path, [folder])) ?? dirname(path);
+  }
+
+  holds({ path }: FileVersion): boolean {
     if (isUnder(real(path), this.folders)) return true;
     this.listedInTables ??= new Set(this.tablePaths.flatMap(tableFiles).map((file) => real(file.path)));
     return this.listedInTables.has(real(path));

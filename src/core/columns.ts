@@ -1,0 +1,2 @@
+/** In a list of columns: all of them. */
+export const ANY_COLUMN = "*";

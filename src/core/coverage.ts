@@ -1,0 +1,32 @@
+import { ANY_COLUMN } from "./columns.js";
+import type { AuditNotes, Place } from "./finding.js";
+
+/** What is known of one recorded query. The view `prunewatch.coverage` decides it. */
+export type CoverageState = "rerun" | "metadata_sound" | "exposed" | "unchecked";
+
+/** `gone`: its files changed before they could be listed. `refused`: they are outside the source. */
+export type SnapshotState = "pending" | "audited" | "gone" | "refused";
+
+/** What an audit means for a query, by the lower-case names of the columns that the query uses. */
+export interface Exposure {
+  flawed_columns: string[];
+  unchecked_columns: string[];
+}
+
+export function exposureOf({ findings, hazards, unchecked }: AuditNotes): Exposure {
+  return { flawed_columns: namesFor([...findings, ...hazards]), unchecked_columns: namesFor(unchecked) };
+}
+
+export function combine(exposures: Exposure[]): Exposure {
+  const union = (field: keyof Exposure): string[] => [...new Set(exposures.flatMap((exposure) => exposure[field]))];
+  return { flawed_columns: union("flawed_columns"), unchecked_columns: union("unchecked_columns") };
+}
+
+/** A query that uses `a` uses the leaf `a.b.c`, and so does one that uses a column named `a.b`. */
+function namesFor(places: Place[]): string[] {
+  const names = places.flatMap(({ column }) => {
+    const parts = (column ?? ANY_COLUMN).toLowerCase().split(".");
+    return parts.map((_, index) => parts.slice(0, index + 1).join("."));
+  });
+  return [...new Set(names)];
+}

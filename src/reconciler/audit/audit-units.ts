@@ -1,0 +1,41 @@
+import type { FileAudit } from "../../core/finding.js";
+import { auditFiles, reportName } from "../../metadata/audit-files.js";
+import { auditSummary } from "../../metadata/audit-summary.js";
+import { noNotes } from "../../metadata/auditor/notebook.js";
+import { changedWithin } from "../../metadata/files/snapshot.js";
+import type { AuditRecord } from "../../store/file-audits.js";
+import { type AuditUnit, recordOf } from "./unit.js";
+
+/** An unreadable file may be one that is still being written, until it has been left alone this long. */
+const WRITER_PATIENCE_MS = 600_000;
+
+/** The units share their root and summary. Those that should be tried again later give no record. */
+export async function auditUnits(units: AuditUnit[], threads: number): Promise<AuditRecord[]> {
+  const [{ root, summary } = { root: "" }] = units;
+  const files = units.flatMap(({ file }) => file ?? []);
+  const audits = new Map<string | undefined, FileAudit>();
+  for await (const audit of summary
+    ? auditSummary(summary, { root, threads, files })
+    : auditFiles(files, { root, threads })) {
+    audits.set(summary ? audit.data_file : audit.file, audit);
+  }
+  const whole = audits.get(undefined);
+  return units.flatMap((unit) => {
+    const audit = audits.get(unit.file && reportName(root, unit.file.path));
+    if (mayBeUnfinished(unit, audit ?? whole)) return [];
+    // A summary that makes no claim about a file has nothing to be held against.
+    return recordOf(unit, audit ?? noNotes(), audit?.bytes_read ?? 0);
+  });
+}
+
+function mayBeUnfinished({ file, summary }: AuditUnit, audit: FileAudit | undefined): boolean {
+  const cause = audit?.unchecked.find(({ row_group }) => row_group === null)?.cause;
+  if (cause === undefined || cause === "encrypted" || cause === "unsupported") return false;
+  return (
+    cause === "changed" ||
+    changedWithin(
+      [file, summary].filter((version) => !!version),
+      WRITER_PATIENCE_MS,
+    )
+  );
+}

@@ -1,0 +1,131 @@
+import { combine, type Exposure, exposureOf } from "../../core/coverage.js";
+import type { Unchecked } from "../../core/finding.js";
+import type { Log } from "../../core/log.js";
+import type { Source } from "../../core/source.js";
+import { TimeAllowance } from "../../core/time-allowance.js";
+import { Inconclusive } from "../../core/verdict.js";
+import { changedWithin } from "../../metadata/files/snapshot.js";
+import { recordProgress } from "../../store/auditors.js";
+import { type AuditRecord, keepCurrent, readLooseFiles, recordAudits } from "../../store/file-audits.js";
+import type { Store } from "../../store/schema.js";
+import { readPendingSnapshots, recordSnapshotProgress, type SnapshotProgress } from "../../store/snapshots.js";
+import type { JobProcess } from "../process/job-process.js";
+import { batchesOf } from "./batches.js";
+import type { Survey } from "./survey.js";
+import { type AuditUnit, recordOf, sizeOf } from "./unit.js";
+
+const BURST_MS = 60_000;
+const SNAPSHOTS_PER_ROUND = 200;
+const SURVEY_SECONDS = 600;
+/** A round audits for this long, or for ten times what its survey took, and then looks for what is new. */
+const ROUND_MS = 5000;
+const SLOWEST_BYTES_PER_SECOND = 2 ** 20;
+/** Change times move in ticks. A file this fresh could be written again without becoming another version. */
+const SETTLE_MS = 100;
+
+/** Keeps the store's audits of one source up with its files. */
+export class SourceAuditor {
+  readonly allowance: TimeAllowance;
+
+  constructor(
+    readonly source: Source,
+    private readonly store: Store,
+    private readonly process: JobProcess,
+    private readonly log: Log,
+  ) {
+    this.allowance = new TimeAllowance(source.budget.auditShare, BURST_MS);
+  }
+
+  /** Surveys the files and audits some of those that are new. Gives whether there is more to do right away. */
+  async round(): Promise<boolean> {
+    const { store, source } = this;
+    const start = performance.now();
+    const { survey, known } = await this.charged(() => this.survey());
+    const deadline = performance.now() + Math.max(ROUND_MS, 10 * (performance.now() - start));
+    // Files that queries have read come first, since their coverage is waiting.
+    const read = [...survey.snapshots.values()].flatMap((units) => (Array.isArray(units) ? units : []));
+    const waiting = [...new Set([...read, ...survey.units])].filter(({ key }) => !known.has(key));
+    const isSettled = ({ file, summary }: AuditUnit): boolean =>
+      !changedWithin(
+        [file, summary].filter((one) => !!one),
+        SETTLE_MS,
+      );
+
+    const batches = batchesOf(waiting.filter(isSettled));
+    while (batches.length > 0 && this.allowance.available && performance.now() < deadline) {
+      for (const record of await this.charged(() => this.audit(batches.shift() ?? [])))
+        known.set(record.key, exposureOf(record));
+    }
+    const progress = progressOf(survey, known);
+    await recordSnapshotProgress(store, source.name, progress);
+    await recordProgress(store, source.name, waiting.filter(({ key }) => !known.has(key)).length, survey.problems);
+    return batches.length > 0 || progress.filter(({ state }) => state !== "pending").length > SNAPSHOTS_PER_ROUND / 2;
+  }
+
+  private async survey(): Promise<{ survey: Survey; known: Map<string, Exposure> }> {
+    const { store, source } = this;
+    const snapshots = await readPendingSnapshots(store, source.name, SNAPSHOTS_PER_ROUND);
+    const looseFiles = await readLooseFiles(store, source.name);
+    const limits = { ...source.budget, seconds: SURVEY_SECONDS };
+    const survey = await this.process.run("survey", { source, snapshots, looseFiles }, limits);
+    return {
+      survey,
+      known: await keepCurrent(
+        store,
+        source.name,
+        survey.units.map(({ key }) => key),
+      ),
+    };
+  }
+
+  private async audit(units: AuditUnit[]): Promise<AuditRecord[]> {
+    const records = await this.auditInProcess(units);
+    await recordAudits(this.store, this.source.name, records);
+    for (const { table_name: table, path, findings } of records.filter(({ findings }) => findings.length > 0)) {
+      this.log.warn({ source: this.source.name, table, path, findings: findings.length }, "false metadata");
+    }
+    return records;
+  }
+
+  /** A file that kills the process or outruns its limits is singled out, and listed as unchecked. */
+  private async auditInProcess(units: AuditUnit[]): Promise<AuditRecord[]> {
+    const { budget } = this.source;
+    const seconds =
+      budget.seconds + Math.ceil(units.reduce((sum, unit) => sum + sizeOf(unit), 0) / SLOWEST_BYTES_PER_SECOND);
+    try {
+      return await this.process.run("audit", { units, threads: budget.threads }, { ...budget, seconds });
+    } catch (error) {
+      if (!(error instanceof Inconclusive) || this.process.isClosed) throw error;
+      if (units.length === 1) return units.map((unit) => givenUp(unit, error));
+      const half = units.length >> 1;
+      return [...(await this.auditInProcess(units.slice(0, half))), ...(await this.auditInProcess(units.slice(half)))];
+    }
+  }
+
+  private async charged<T>(work: () => Promise<T>): Promise<T> {
+    const start = performance.now();
+    return work().finally(() => this.allowance.spend(performance.now() - start));
+  }
+}
+
+function givenUp(unit: AuditUnit, { reason, message }: Inconclusive): AuditRecord {
+  const cause = reason === "over_budget" ? "too_large" : "corrupt";
+  const file = (unit.summary ?? unit.file)?.path ?? "";
+  const unchecked: Unchecked = {
+    file,
+    row_group: null,
+    column: null,
+    cause,
+    message: `The audit did not finish. ${message}`,
+  };
+  return recordOf(unit, { findings: [], hazards: [], unchecked: [unchecked] }, 0);
+}
+
+/** A flaw shows as soon as it is found. A snapshot is `audited` only when all its files are. */
+function progressOf({ snapshots }: Survey, known: Map<string, Exposure>): SnapshotProgress[] {
+  return [...snapshots].map(([snapshot, units]) => {
+    if (!Array.isArray(units)) return { snapshot, state: units, ...combine([]) };
+    const audited = units.flatMap(({ key }) => known.get(key) ?? []);
+    return { snapshot, state: audited.length === units.length ? "audited" : "pending", ...combine(audited) };
+  });
+}

@@ -1,0 +1,83 @@
+import { dirname, join, sep } from "node:path";
+import { firstLineOf } from "../../core/errors.js";
+import { remember } from "../../core/remember.js";
+import type { Source } from "../../core/source.js";
+import { Inconclusive } from "../../core/verdict.js";
+import { type FileVersion, statIfPresent, versionOf } from "../../metadata/files/file-version.js";
+import { changedWithin, findSnapshot } from "../../metadata/files/snapshot.js";
+import { SourceFiles } from "../../metadata/files/source-files.js";
+import { summaryFiles } from "../../metadata/files/summary-files.js";
+import { tableFiles, tableFolder } from "../../metadata/files/table-files.js";
+import type { PendingSnapshot } from "../../store/snapshots.js";
+import { type AuditUnit, unitOf } from "./unit.js";
+
+/** A writer puts its data files down first and the summary last. Until then the two are not held against each other. */
+const SUMMARY_GRACE_MS = 60_000;
+
+export interface SurveyRequest {
+  source: Source;
+  snapshots: PendingSnapshot[];
+  looseFiles: string[];
+}
+
+export interface Survey {
+  /** All that there is to audit, whether it has been or not. */
+  units: AuditUnit[];
+  /** The units of each snapshot, or why they cannot be told. */
+  snapshots: Map<string, AuditUnit[] | "gone" | "refused">;
+  /** Tables that could not be listed. */
+  problems: string[];
+}
+
+/** Lists a source's files as they are now, and reads none of them. */
+export function survey({ source, snapshots, looseFiles }: SurveyRequest): Survey {
+  const sourceFiles = new SourceFiles(source);
+  const units = new Map<string, AuditUnit>();
+  const add = (unit: AuditUnit): AuditUnit => remember(units, unit.key, () => unit);
+  const addLoose = (file: FileVersion): AuditUnit => add(unitOf({ table: null, root: sourceFiles.rootOf(file), file }));
+
+  const problems: string[] = [];
+  for (const [table, { path }] of Object.entries(source.tables)) {
+    try {
+      unitsOfTable(table, path).forEach(add);
+    } catch (error) {
+      problems.push(`${source.name}.${table}: ${firstLineOf(error)}`);
+    }
+  }
+  for (const path of looseFiles) {
+    const file = versionOf(path);
+    if (file && sourceFiles.holds(file)) addLoose(file);
+  }
+
+  // Snapshots of one table differ by their appends, so they share a listing.
+  const listings = new Map<string, FileVersion[]>();
+  const list = (pattern: string): FileVersion[] => remember(listings, pattern, () => sourceFiles.list(pattern));
+  const resolve = ({ snapshot, paths }: PendingSnapshot): AuditUnit[] | "gone" | "refused" => {
+    try {
+      const files = paths.flatMap(list);
+      const wasThere = findSnapshot(snapshot, files);
+      return wasThere && files.some(wasThere) ? files.filter(wasThere).map(addLoose) : "gone";
+    } catch (error) {
+      return error instanceof Inconclusive ? "refused" : "gone";
+    }
+  };
+  const resolved = new Map(snapshots.map((pending) => [pending.snapshot, resolve(pending)]));
+  return { units: [...units.values()], snapshots: resolved, problems };
+}
+
+function unitsOfTable(table: string, path: string): AuditUnit[] {
+  const root = tableFolder(path);
+  if (!statIfPresent(root)?.isDirectory()) throw new Error(`${path} does not exist.`);
+  const files = tableFiles(path);
+  const summaries = root === path ? summaryFiles(root, files) : [];
+  return [
+    ...files.map((file) => unitOf({ table, root, file })),
+    ...summaries.flatMap((summary) => {
+      const covered = files.filter((file) => file.path.startsWith(join(dirname(summary.path), sep)));
+      const isAhead = (file: FileVersion): boolean =>
+        file.changedNs > summary.changedNs && changedWithin([file], SUMMARY_GRACE_MS);
+      const whole = unitOf({ table, root, summary }, covered.map((file) => file.path).join("\n"));
+      return [whole, ...covered.filter((file) => !isAhead(file)).map((file) => unitOf({ table, root, summary, file }))];
+    }),
+  ];
+}

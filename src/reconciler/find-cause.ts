@@ -1,0 +1,35 @@
+import { ANY_COLUMN } from "../core/columns.js";
+import type { Finding } from "../core/finding.js";
+import { remember } from "../core/remember.js";
+import type { Source } from "../core/source.js";
+import type { Outcome } from "../core/verdict.js";
+import type { Suspects } from "../engines/engine.js";
+import { auditFiles } from "../metadata/audit-files.js";
+import { addNotes, noNotes, sortNotes } from "../metadata/auditor/notebook.js";
+import type { FileVersion } from "../metadata/files/file-version.js";
+import { SourceFiles } from "../metadata/files/source-files.js";
+
+const NOTES_KEPT = 100;
+
+/** Audits what a mismatched query read. The reader is blamed only when all of that was checked and found valid. */
+export async function findCause(
+  { files, columns, claims }: Suspects,
+  source: Source,
+): Promise<Pick<Outcome, "cause" | "findings" | "hazards">> {
+  const sourceFiles = new SourceFiles(source);
+  const byRoot = new Map<string, FileVersion[]>();
+  for (const file of files) remember(byRoot, sourceFiles.rootOf(file), () => []).push(file);
+  // Row counts are checked against the columns that are read, so a query that names none needs some.
+  const options = { columns: columns.length === 0 || columns.includes(ANY_COLUMN) ? undefined : columns };
+  const notes = noNotes();
+  for (const [root, group] of byRoot) {
+    for await (const audit of auditFiles(group, { ...options, root, threads: source.budget.threads }))
+      addNotes(notes, audit);
+  }
+  sortNotes(notes);
+  const explains = ({ kind }: Finding): boolean => claims.includes(kind);
+  const findings = notes.findings.filter(explains).slice(0, NOTES_KEPT);
+  const hazards = notes.hazards.filter(explains).slice(0, NOTES_KEPT);
+  const cause = findings.length > 0 ? "metadata" : notes.unchecked.length > 0 ? "unknown" : "reader";
+  return { cause, findings, hazards };
+}

@@ -1,0 +1,22 @@
+import type { Outcome } from "../../core/verdict.js";
+import type { AuditRecord } from "../../store/file-audits.js";
+import type { Survey, SurveyRequest } from "../audit/survey.js";
+import type { AuditUnit } from "../audit/unit.js";
+import type { Verification } from "../verify.js";
+
+/** All that touches a source's files or engine is one of these, and runs in a child process. */
+export interface Jobs {
+  verify: { input: Verification & { scratch: string }; result: Outcome };
+  survey: { input: SurveyRequest; result: Survey };
+  audit: { input: { units: AuditUnit[]; threads: number }; result: AuditRecord[] };
+}
+
+export type Job = { [Name in keyof Jobs]: { name: Name; input: Jobs[Name]["input"] } }[keyof Jobs];
+
+export type Reply<Result = unknown> =
+  | { result: Result }
+  /** What stands if the rest of the job is cut short. */
+  | { interim: Result }
+  | { error: string }
+  /** Reported all along, since an engine's own limit does not cover every allocation. */
+  | { residentBytes: number };

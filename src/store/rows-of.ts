@@ -1,0 +1,7 @@
+import { type RawBuilder, sql } from "kysely";
+import type { Schema } from "./schema.js";
+
+/** Rows to select from, as one parameter however many there are, and typed by the table's own columns. */
+export function rowsOf(table: keyof Schema, rows: object[]): RawBuilder<unknown> {
+  return sql`json_populate_recordset(NULL::${sql.table(table)}, ${JSON.stringify(rows)}::text::json)`;
+}
