@@ -1,19 +1,27 @@
 import { findTable, type Source } from "../core/source.js";
 import type { Span } from "../core/span.js";
 import { ENGINES } from "../engines/registry.js";
+import { globBase } from "../metadata/files/glob.js";
+import { isUnder } from "../metadata/files/source-files.js";
 
-/** Gives the span its source, and its table's layout version if it names none. */
+/** Gives the span its source, and its table and layout version if it names none. */
 export function assignSource(span: Span, sources: Map<string, Source>): void {
   const matches = [...sources.values()].filter((source) => fits(source, span));
   const withTable = matches.filter((source) => findTable(source, span.table ?? ""));
   const [source, another] = withTable.length > 0 ? withTable : matches;
   if (source && !another) {
     span.source = source.name;
+    span.table ??= tableAt(span.snapshotPaths, source);
     span.layoutVersion ??= findTable(source, span.table ?? "")?.layoutVersion;
     return;
   }
   span.replay = undefined;
   span.obstacle = { reason: "no_source", detail: whyNoSource(span, another !== undefined) };
+}
+
+/** For a query that names files and no view: the configured table that holds them all. */
+function tableAt(paths: string[] | undefined, { tables }: Source): string | undefined {
+  return Object.entries(tables).find(([, table]) => paths?.every((path) => isUnder(path, [globBase(table.path)])))?.[0];
 }
 
 function fits(source: Source, { source: named, system, namespace }: Span): boolean {

@@ -3,15 +3,15 @@ import { isRecord } from "../core/json.js";
 import { MAX_REPLAY_BYTES } from "../core/replay.js";
 import type { Span } from "../core/span.js";
 import { shapeOf } from "../core/sql/shape.js";
-import { tokenise } from "../core/sql/tokens.js";
+import { isQuery, knowsLiteralsOf, splitStatements, tokenise } from "../core/sql/tokens.js";
 import { storable } from "../core/text.js";
 import { Attributes } from "./otlp/attributes.js";
 import { readReplay } from "./read-replay.js";
 
 const STATUS_ERROR = 2;
 const MAX_NANOSECONDS = 2 ** 64;
-/** Their statements are not SQL, so literals could not be told from the rest and taken out. */
-const OTHER_SYSTEMS = /redis|valkey|memcached|mongodb|elasticsearch|opensearch|dynamodb|couchdb|neo4j/;
+const NOT_SQL = /redis|valkey|memcached|mongodb|elasticsearch|opensearch|dynamodb|couchdb|neo4j/;
+const TRANSACTION_CONTROL = /^(begin|start|commit|end|rollback|abort|savepoint|release)$/i;
 
 /** Undefined for a span that is not a query. Throws for one that is malformed. */
 export function readSpan(decoded: unknown, resource: Attributes): Span | undefined {
@@ -22,12 +22,14 @@ export function readSpan(decoded: unknown, resource: Attributes): Span | undefin
   const system = attributes.label(Attribute.system)?.toLowerCase();
   const text = attributes.text(Attribute.queryText);
   const givenHash = attributes.label(Attribute.queryHash);
-  if (OTHER_SYSTEMS.test(system ?? "")) return undefined;
+  if (NOT_SQL.test(system ?? "")) return undefined;
 
   const tokens = tokenise(text?.slice(0, MAX_REPLAY_BYTES) ?? "", system);
   const shape = tokens.length > 0 ? shapeOf(tokens) : undefined;
   const queryHash = givenHash ?? shape?.hash;
-  if (!queryHash) return undefined;
+  const isControl = TRANSACTION_CONTROL.test(tokens[0]?.text ?? "") && splitStatements(tokens).length === 1;
+  if (!queryHash || isControl) return undefined;
+  const mayShowText = system ? knowsLiteralsOf(system) : isQuery(tokens);
 
   const start = readTime(decoded.startTimeUnixNano, "startTimeUnixNano");
   const end = readTime(decoded.endTimeUnixNano, "endTimeUnixNano");
@@ -44,7 +46,7 @@ export function readSpan(decoded: unknown, resource: Attributes): Span | undefin
     source: attributes.label(Attribute.source) ?? resource.label(Attribute.source),
     table: attributes.label(Attribute.table),
     queryHash,
-    normalisedText: shape && storable(shape.text),
+    normalisedText: shape && mayShowText ? storable(shape.text) : undefined,
     snapshot: attributes.label(Attribute.snapshot),
     snapshotPaths: attributes.texts(Attribute.snapshotPaths),
     columnsUsed: attributes.texts(Attribute.columnsUsed)?.map((name) => name.toLowerCase()),

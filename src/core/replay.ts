@@ -30,5 +30,6 @@ export interface Reported {
   snapshot?: string;
   checksum?: string;
   order?: string;
+  rows?: number;
   engineVersion?: string;
 }

@@ -49,14 +49,18 @@ export interface Rerun {
   readonly settings: Record<string, string>;
   /** Whether the query has a top-level ORDER BY. */
   readonly ordered: boolean;
-  /** Why the query may have meant something else in the application. */
+  /** Why the application's session may have been another, so that what it got says nothing. */
   readonly contextDoubt?: string;
+  /** Why the rerun's form of the query may give another result, so that only agreement with the application counts. */
+  readonly rewriteDoubt?: string;
   /** A reference run throws unless the engine's counters show that it skipped nothing. */
   run(side: Side, variant: Variant, consume: (batch: RowBatch) => void): Promise<Counters>;
   /** Call it after a first run. */
   freedom(): Promise<Freedom>;
   /** Where to look for the cause of a mismatch. */
   suspects(): Suspects;
+  /** The claims that even the reference believes. A match stands only if they are true. */
+  blindSpots(): Suspects;
   /** Whether the data is no longer what it was at `open`. */
   dataChanged(): boolean;
   close(): void;

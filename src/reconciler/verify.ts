@@ -1,8 +1,10 @@
 import { messageOf } from "../core/errors.js";
 import type { Reported } from "../core/replay.js";
+import type { Source } from "../core/source.js";
 import { Inconclusive, type Outcome, outcome } from "../core/verdict.js";
-import { EngineFailure, type Rerun, type RerunRequest } from "../engines/engine.js";
+import { EngineFailure, type Rerun, type RerunRequest, type Suspects } from "../engines/engine.js";
 import { ENGINES } from "../engines/registry.js";
+import { findCause } from "./find-cause.js";
 import { Judge } from "./judge/judge.js";
 import { Runner } from "./judge/runner.js";
 
@@ -40,12 +42,13 @@ export async function verify(
       settings: rerun.settings,
     });
     if (rerun.dataChanged()) return withRuns(undecided(CHANGED));
+    if (judged.verdict === "match") return withRuns((await disproof(rerun.blindSpots(), source)) ?? judged);
     if (judged.verdict !== "mismatch") return withRuns(judged);
 
     // A pushed-down filter can fail on sound data too, by casting a row that a join would have dropped.
     const failure = judged.engine_message === null ? undefined : undecided(new EngineFailure(judged.engine_message));
     settleFor?.(withRuns(failure ?? judged));
-    const explained = await (await import("./find-cause.js")).findCause(rerun.suspects(), source);
+    const explained = await findCause(rerun.suspects(), source);
     if (failure && explained.cause !== "metadata") return withRuns(failure);
     return withRuns({
       ...judged,
@@ -55,6 +58,16 @@ export async function verify(
   } finally {
     rerun.close();
   }
+}
+
+/** Both sides agree on a wrong answer if they believe the same false claim. */
+async function disproof(blindSpots: Suspects, source: Source): Promise<Outcome | undefined> {
+  if (blindSpots.files.length === 0) return undefined;
+  const { cause, findings } = await findCause(blindSpots, source);
+  if (cause === "reader") return undefined;
+  const state = cause === "metadata" ? "is false" : "could not be checked";
+  const detail = `Both sides agree, but even the reference skips data on the word of a claim that ${state}.`;
+  return { ...undecided(new Inconclusive("reference_pruned", detail)), findings };
 }
 
 function undecided(error: unknown): Outcome {

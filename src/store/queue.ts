@@ -64,6 +64,7 @@ export async function claimSample(store: Store, leaseSeconds: number, resting: s
       snapshot: row.snapshot ?? undefined,
       checksum: row.checksum ?? undefined,
       order: row.order_checksum ?? undefined,
+      rows: row.rows_returned ?? undefined,
       engineVersion: row.engine_version ?? undefined,
     },
   };
@@ -111,7 +112,7 @@ export function recordVerdict(store: Store, { sampleId, attempts }: Lease, outco
       .insertInto("prunewatch.verdicts")
       .values({ ...held, verdict, basis, reason, cause, detail, tolerance, snapshot, engine_version, ...runs })
       .execute();
-    if (verdict === "mismatch" || engine_message) {
+    if (verdict === "mismatch" || engine_message || outcome.findings.length > 0) {
       const notes = { findings: json(outcome.findings), hazards: json(outcome.hazards) };
       const rows = { ...notes, missing_rows: json(outcome.missing_rows), extra_rows: json(outcome.extra_rows) };
       await transaction

@@ -32,8 +32,8 @@ export async function applications() {
       sampleRate: 1,
       ...options,
     });
-    const rerun = ({ replay, snapshot, checksum, order, engineVersion }) => {
-      const reported = { snapshot, checksum, order, engineVersion };
+    const rerun = ({ replay, snapshot, checksum, order, rowsReturned: rows, engineVersion }) => {
+      const reported = { snapshot, checksum, order, rows, engineVersion };
       return verify({ source: sourceOf({ roots: [folder] }), replay: JSON.parse(replay), reported }, scratch());
     };
     return { folder, file, instance, raw, db, rerun };

@@ -54,21 +54,57 @@ test.each([
   ],
   [
     "read_parquet",
-    "BEGIN",
+    "USE memory",
     "SELECT v, filename FROM read_parquet(['FOLDER/t/a.parquet', 'FOLDER/t/*'], union_by_name = true)",
   ],
   [
     "a folder and a bare path",
-    "BEGIN",
+    "USE memory",
     "SELECT a.v FROM 'FOLDER/t/a.parquet' JOIN read_parquet('FOLDER/t') USING (id)",
   ],
-  ["a relative path", "BEGIN", "FROM 'RELATIVE/t/a.parquet'"],
+  [
+    "a macro outside the search path",
+    "CREATE SCHEMA u; CREATE MACRO u.lower(a) AS trim(a)",
+    "SELECT lower('A' || s) FROM t",
+  ],
+  ["a search path", "CREATE SCHEMA a; CREATE SCHEMA b; CREATE VIEW b.v AS FROM t; SET search_path = 'a,b'", "FROM v"],
+  ["folded names", "SET preserve_identifier_case = false", "SELECT to_json(q) FROM (SELECT id AS Big FROM t) q"],
+  [
+    "a recursive query over its own name",
+    "USE memory",
+    "WITH RECURSIVE t AS (SELECT id FROM t UNION SELECT id // 2 FROM t) FROM t",
+  ],
+  ["a relative path", "USE memory", "FROM 'RELATIVE/t/a.parquet'"],
 ])("the rerun gets the application's own result with %s", async (_, setUp, sql) => {
   const { db, folder, rerun } = await start();
   const placed = (text) => text.replaceAll("FOLDER", folder).replace("RELATIVE", relative(".", folder));
   await db.run(placed(setUp));
   await db.runAndReadAll(placed(sql));
   expect(await rerun(await lastSpan())).toMatchObject(REPORTED_MATCH);
+});
+
+test.each([
+  ["CREATE MACRO add(l, y) AS list_transform(l, lambda k: k + y)", "SELECT add([1, 2], k) FROM t"],
+  ["CREATE MACRO twice(a) AS 2 * a", "SELECT to_json(q) FROM (SELECT twice(v) FROM t) q"],
+  ["SET VARIABLE name = 'NULL'", "SELECT getvariable('name') FROM t"],
+  ["USE memory", "SELECT filename FROM read_parquet('FOLDER//t/./a.parquet')"],
+])("a result that the rerun's own rewriting changes raises no alarm: %s", async (setUp, sql) => {
+  const { db, folder, rerun } = await start();
+  await db.run(setUp);
+  await db.runAndReadAll(sql.replace("FOLDER", folder));
+  expect((await rerun(await lastSpan())).reason).toBe("context_differs");
+});
+
+test.each([
+  ["SELECT count(*), avg(v) FROM t", "mismatch"],
+  ["SELECT k, sum(x) FROM t GROUP BY k", "inconclusive"],
+  ["SELECT row_number() OVER (ORDER BY id) FROM t", "inconclusive"],
+  ["SELECT id FROM t ORDER BY id LIMIT 5 OFFSET 5", "inconclusive"],
+])("a wrong answer of the application's alone is no match: %s", async (sql, verdict) => {
+  const { db, rerun } = await start();
+  await db.runAndReadAll(sql);
+  const wrong = { checksum: `v1:${"0".repeat(32)}`, rowsReturned: 0 };
+  expect((await rerun({ ...(await lastSpan()), ...wrong })).verdict).toBe(verdict);
 });
 
 test("parameters are replayed exactly, with their types", async () => {
@@ -138,10 +174,10 @@ test("a statement that was prepared under other settings raises no alarm", async
 });
 
 test.each([
-  ["CREATE TABLE n AS SELECT 1 AS id", "FROM t JOIN n USING (id)", /reads n, which is not a view/],
-  ["CREATE TEMP TABLE t AS SELECT 1", "FROM t", /reads t, which is not a view/],
-  ["BEGIN", "SET TimeZone = 'UTC'; FROM t", /several statements/],
-  ["BEGIN", `FROM t WHERE s <> '${"x".repeat(300_000)}'`, /over 256 KiB/],
+  ["CREATE TABLE n AS SELECT 1 AS id", "FROM t JOIN n USING (id)", /reads n, which the client does not know/],
+  ["CREATE TEMP TABLE t AS SELECT 1", "FROM t", /reads t, which the client does not know/],
+  ["USE memory", "SET TimeZone = 'UTC'; FROM t", /several statements/],
+  ["USE memory", `FROM t WHERE s <> '${"x".repeat(300_000)}'`, /over 256 KiB/],
 ])("what cannot be replayed says why: case %#", async (setUp, sql, why) => {
   const { db } = await start();
   await db.runAndReadAll("FROM t");

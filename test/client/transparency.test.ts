@@ -64,6 +64,52 @@ test("a transaction survives all that the client does in it", async () => {
   expect(await rowsOf(db, "FROM n")).toEqual([[1], [2]]);
 });
 
+test.each([
+  "CREATE MACRO hash(a) AS md5(a); CREATE MACRO concat_ws() AS 1; CREATE MACRO current_setting() AS 1",
+  "SET max_expression_depth = 8",
+  "SET disabled_filesystems = 'LocalFileSystem'",
+])("a transaction keeps its writes after %s", async (setUp) => {
+  const { db } = await start();
+  for (const sql of [setUp, "CREATE TABLE n (i INT)", "BEGIN", "INSERT INTO n VALUES (1)", "FROM n", "COMMIT"])
+    await db.run(sql);
+  expect(await rowsOf(db, "FROM n")).toEqual([[1]]);
+});
+
+test("a transaction starts in a database only when the application uses it, and its queries are recorded", async () => {
+  const { db, instance, rerun } = await start();
+  await db.run("ATTACH ':memory:' AS other; CREATE TABLE other.n (i INT)");
+  await db.run("BEGIN");
+  await rowsOf(db);
+  await (await instance.connect()).run("INSERT INTO other.n VALUES (1)");
+  expect(await rowsOf(db, "FROM other.n")).toEqual([[1]]);
+  const [span] = await sink.take();
+  expect(span.groupsRead).toBe(4);
+  expect(await rerun(span)).toMatchObject({ verdict: "match", basis: "paired" });
+});
+
+test("values that the application reuses after binding them are run and replayed as they were", async () => {
+  const { db, rerun } = await start();
+  const statement = await db.prepare("SELECT id FROM t WHERE id IN $1");
+  const ids = [1];
+  statement.bindList(1, ids);
+  const running = statement.runAndReadAll();
+  ids[0] = 2;
+  statement.bindList(1, ids);
+  expect((await running).getRows()).toEqual([[1]]);
+  expect(await rerun((await sink.take())[0])).toMatchObject({ verdict: "match", basis: "reported" });
+});
+
+test("between queries, profiling is off and no profile is left", async () => {
+  const temporary = scratch();
+  vi.stubEnv("TMPDIR", temporary);
+  const { db, raw } = await start();
+  for (const method of ["runAndReadAll", "streamAndReadAll", "startThenReadAll"]) {
+    await db[method]("SELECT sum(x) FROM t");
+    expect(readdirSync(temporary)).toEqual([]);
+    expect((await rowsOf(raw, "EXPLAIN ANALYZE FROM t"))[0][1]).toContain("Total Time");
+  }
+});
+
 test("an interrupt reaches the query, even before it has started", async () => {
   const { db } = await start();
   const running = db.run("SELECT sum(hash(range)) FROM range(10000000000000)");
@@ -87,7 +133,7 @@ test.each(["wrapped", "other"])("queries go on after the %s connection shuts Duc
   await rowsOf(db);
   const admin = who === "wrapped" ? db : await instance.connect();
   await admin.run(`SET allowed_directories = ['${folder}']; SET enable_external_access = false`);
-  if (who === "wrapped") await admin.run("SET lock_configuration = true");
+  await admin.run("SET lock_configuration = true");
   await db.run("BEGIN");
   expect([await rowsOf(db), await rowsOf(db)]).toEqual([[[399]], [[399]]]);
   await db.run("COMMIT");

@@ -80,6 +80,7 @@ const READS_OUTSIDE = [
   `FROM parquet_metadata('${outside}')`,
   `SUMMARIZE '${outside}'`,
   "FROM duckdb_settings()",
+  "WITH RECURSIVE pg_settings AS (FROM pg_settings UNION FROM pg_settings) FROM pg_settings",
   "FROM information_schema.tables",
   "SELECT sleep_ms(100000)",
 ];

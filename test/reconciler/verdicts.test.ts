@@ -149,6 +149,32 @@ describe("a bound that shapes the plan", () => {
   });
 });
 
+test("a chunk that falsely claims to be all NULL, which both sides believe, is no match", async () => {
+  const columns = { v: ["INT32", [1, 2, 3, 4]], sparse: ["INT32", [null, null, 1, null]] };
+  const path = writeTable(join(scratch(), "t.parquet"), columns, 2, (statistics, column, group) => {
+    if (column === "v" && group === 1) statistics.null_count = 2n;
+  });
+  const outcome = await check(path, "SELECT count(*) FROM t WHERE v = 3");
+  expect(outcome).toMatchObject({ reason: "reference_pruned", findings: [{ column: "v", kind: "null_count" }] });
+  expect((await check(path, "SELECT sum(sparse) FROM t")).verdict).toBe("match");
+});
+
+test.each([
+  "PIVOT (SELECT a.k, a.x * b.x AS y FROM t a, t b WHERE a.k = b.k AND a.id < 100) ON k IN (1, 2) USING sum(y)",
+  "SELECT a.k, a.s.list(), b.s.list(), b.x.sum() FROM t a, t b WHERE a.k = b.k AND a.id < 100 GROUP BY 1",
+  "SELECT min(if(b.id % 2 = 0, INTERVAL 1 DAY, INTERVAL 24 HOUR)) FROM t a, t b WHERE a.k = b.k AND a.id < 9 GROUP BY a.k",
+])("the order of a join's rows raises no alarm: %s", async (sql) => {
+  expect((await check(sound, sql)).verdict).not.toBe("mismatch");
+});
+
+test.each(["IN (1, 2, 3, 4, 5, 6, 7)", "IN (SELECT k FROM t)", "NOT IN (SELECT v + 1 FROM t)"])(
+  "a comma join with %s is no cross product in the reference",
+  async (predicate) => {
+    const sql = `SELECT count(*) FROM range(500000) a, range(500000) b, t WHERE a.range = b.range AND id = b.range AND k ${predicate}`;
+    expect((await check(sound, sql)).verdict).toBe("match");
+  },
+);
+
 test("a pushed-down cast that fails on sound data is no mismatch", async () => {
   const t = writeTable(join(scratch(), "t.parquet"), { id: ["INT32", [1, 2]], s: ["STRING", ["5", "five"]] }, 10);
   const sql = "SELECT * FROM (FROM t QUALIFY rank() OVER (PARTITION BY s ORDER BY id) = id) WHERE s::INT > 1";

@@ -191,7 +191,7 @@ describe("coverage", () => {
     writeNumbers(join(table, "a.parquet"));
     const loose = writeNumbers(join(exports, "a.parquet"), raiseMinimum);
     const outside = writeNumbers(join(scratch(), "a.parquet"));
-    const damaged = writeTable(join(exports, "b.parquet"), { a: ["INT32", [1]], b: ["INT32", [2]] }, 1);
+    const damaged = writeTable(join(exports, "damaged.parquet"), { a: ["INT32", [1]], b: ["INT32", [2]] }, 1);
     writeFileSync(damaged, readFileSync(damaged).fill(0xff, 4, 12));
     const query = await application();
     await query("SELECT max(v) FROM orders", ...[loose, outside].map((path) => `SELECT sum(v) FROM '${path}'`));

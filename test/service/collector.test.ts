@@ -117,6 +117,22 @@ test("a protobuf span with broken bytes is rejected alone, in protobuf", async (
   expect(await stored()).toMatchObject([{ span_id: spans[1].spanContext().spanId }]);
 });
 
+test("text is kept only where its literals can be told, and transaction control is dropped", async () => {
+  const sqlite = { "db.system.name": "sqlite", "db.query.text": 'SELECT * FROM users WHERE email = "bob@example.com"' };
+  const spans = [sqlite, { "db.query.text": "SET session:carol hunter2" }, { ...QUERY, "db.query.text": "COMMIT;" }];
+  await sendSpans(
+    url,
+    spans.map((span) => jsonSpan(span)),
+  );
+  expect(await stored()).toHaveLength(2);
+  expect(JSON.stringify(await store.selectFrom("prunewatch.queries").selectAll().execute())).not.toMatch(/bob|carol/);
+});
+
+test("a span that names files gets their table, and its layout version", async () => {
+  await sendSpans(url, [jsonSpan({ ...QUERY, "prunewatch.snapshot.paths": ["/orders/day=1/*.parquet"] })]);
+  expect(await stored()).toMatchObject([{ table_name: "orders", layout_version: "by-day" }]);
+});
+
 test("damaged requests are answered, and never cost the store an error", async () => {
   const body = Buffer.from(
     ProtobufTraceSerializer.serializeRequest(sdkSpans({ ...QUERY, "db.collection.name": "orders" })),

@@ -46,7 +46,7 @@ function sourceOfTables({ table = [], config, source }: CheckOptions): Source {
 }
 
 function readTable(option: string): [string, Table] {
-  const [, name, written] = /^\s*([^=/\\]+?)\s*=\s*(.+)$/s.exec(option) ?? [];
+  const [, name, written] = /^\s*([^=./\\]+?)\s*=\s*(.+)$/s.exec(option) ?? [];
   if (!name || !written) throw new UsageError(`--table takes NAME=PATH, such as orders=./orders, not "${option}".`);
   const path = resolvePath(process.cwd(), written);
   if (tableFiles(path).length === 0) {

@@ -2,19 +2,18 @@ import type { DuckDBConnection } from "@duckdb/node-api";
 import { quoteIdentifier, quoteString } from "../../core/sql/quote.js";
 import { type Token, tokenise } from "../../core/sql/tokens.js";
 import type { Definition, MacroParameter, Place } from "../../engines/duckdb/context.js";
+import { SYSTEM } from "./own-statements.js";
 
 const PLACE = "database_name AS database, schema_name AS schema";
 
 const RELATIONS_SQL = `
-  SELECT 'view' AS kind, ${PLACE}, view_name AS name, sql FROM duckdb_views() WHERE NOT internal
-  UNION ALL SELECT 'table', ${PLACE}, table_name, '' FROM duckdb_tables() WHERE NOT internal
-  UNION ALL SELECT 'variable', 'temp', 'main', name,
-    format('CAST({} AS {})', if(value = 'NULL', value, '''' || replace(value, '''', '''''') || ''''), type)
-    FROM duckdb_variables() WHERE type <> '"NULL"'`;
+  SELECT 'view' AS kind, ${PLACE}, view_name AS name, sql, '' AS type FROM ${SYSTEM}.duckdb_views() WHERE NOT internal
+  UNION ALL SELECT 'table', ${PLACE}, table_name, '', '' FROM ${SYSTEM}.duckdb_tables() WHERE NOT internal
+  UNION ALL SELECT 'variable', 'temp', 'main', name, value, type FROM ${SYSTEM}.duckdb_variables()`;
 
 const MACROS_SQL = `
   SELECT function_type AS kind, ${PLACE}, function_name AS name, macro_definition AS sql, parameters, parameter_types
-  FROM duckdb_functions() WHERE NOT internal AND function_type IN ('macro', 'table_macro')`;
+  FROM ${SYSTEM}.duckdb_functions() WHERE NOT internal AND function_type IN ('macro', 'table_macro')`;
 
 type MacroRow = Omit<Definition, "parameters"> & { parameters: string[]; parameter_types: (string | null)[] };
 
@@ -23,14 +22,21 @@ export async function rowsOf<Row>(connection: DuckDBConnection, sql: string): Pr
 }
 
 export async function readHome(connection: DuckDBConnection): Promise<Place> {
-  const [home] = await rowsOf<Place>(connection, "SELECT current_database() AS database, current_schema() AS schema");
+  const [home] = await rowsOf<Place>(
+    connection,
+    `SELECT ${SYSTEM}.current_database() AS database, ${SYSTEM}.current_schema() AS schema`,
+  );
   return home as Place;
 }
 
 /** Views, tables and variables. */
 export async function readRelations(connection: DuckDBConnection): Promise<Definition[]> {
-  const rows = await rowsOf<Definition>(connection, RELATIONS_SQL);
-  return rows.map((row) => (row.kind === "view" ? { ...row, ...splitView(row.sql) } : row));
+  const rows = await rowsOf<Definition & { type: string }>(connection, RELATIONS_SQL);
+  return rows.map(({ type, ...row }) => {
+    if (row.kind === "variable")
+      return { ...row, sql: row.sql === "NULL" ? row.sql : `CAST(${quoteString(row.sql)} AS ${type})` };
+    return row.kind === "view" ? { ...row, ...splitView(row.sql) } : row;
+  });
 }
 
 /** From `CREATE VIEW name (columns) AS query`. */
@@ -44,10 +50,10 @@ function splitView(statement: string): Pick<Definition, "sql" | "columns"> {
 export async function readMacros(connection: DuckDBConnection): Promise<Definition[]> {
   const rows = await rowsOf<MacroRow>(connection, MACROS_SQL);
   if (rows.length === 0) return [];
-  const calls = rows.map((row) => quoteString(wrongCall(row))).join(", ");
+  const calls = rows.map((row) => `(${quoteString(wrongCall(row))})`).join(", ");
   const errors = await rowsOf<{ json: string }>(
     connection,
-    `SELECT json_serialize_plan(sql) AS json FROM unnest([${calls}]) AS calls(sql)`,
+    `SELECT ${SYSTEM}.json_serialize_plan(sql) AS json FROM (VALUES ${calls}) AS calls(sql)`,
   );
   return rows.map(({ parameters: names, parameter_types: types, ...macro }, row) => {
     const defaults = defaultsIn(JSON.parse(errors[row]?.json ?? "{}").error_message ?? "", names);

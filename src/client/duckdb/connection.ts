@@ -1,8 +1,9 @@
 import type { DuckDBConnection, DuckDBExtractedStatements, DuckDBPreparedStatement } from "@duckdb/node-api";
 import { splitStatements, tokenise } from "../../core/sql/tokens.js";
 import type { ClientOptions } from "../options.js";
+import { safely } from "../safely.js";
 import { Observer } from "./observer.js";
-import { bindingsOf } from "./parameters.js";
+import { bindingsOf, copyOf } from "./parameters.js";
 import { instrumentStatement } from "./statement.js";
 
 /** The methods through which all of a connection's others run their queries. */
@@ -21,11 +22,10 @@ export function instrumentDuckDB<Connection extends object>(
   const wrapped: DuckDBConnection = Object.create(original);
 
   for (const method of RUNNERS) {
-    const run = (...call: Parameters<DuckDBConnection["run"]>): Promise<unknown> => {
-      const [sql, values, types] = call;
-      return observer.observe<object>({ sql, bindings: () => bindingsOf(values, types) }, () =>
-        original[method](...call),
-      );
+    const run = (...[sql, given, types]: Parameters<DuckDBConnection["run"]>): Promise<unknown> => {
+      const values = safely(() => copyOf(given)) ?? given;
+      const query = { sql, bindings: () => bindingsOf(values, types) };
+      return observer.observe<object>(query, () => original[method](sql, values, types));
     };
     Object.assign(wrapped, { [method]: run });
   }

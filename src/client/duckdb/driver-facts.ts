@@ -1,7 +1,8 @@
 import type { DuckDBConnection } from "@duckdb/node-api";
 import { rowsOf } from "./catalogue.js";
+import { SYSTEM } from "./own-statements.js";
 
-const FUNCTIONS_SQL = "SELECT DISTINCT lower(function_name) AS name FROM duckdb_functions() WHERE internal";
+const FUNCTIONS_SQL = `SELECT DISTINCT function_name AS name FROM ${SYSTEM}.duckdb_functions() WHERE internal`;
 
 /** What is the same for every connection of one copy of the driver. */
 export interface DriverFacts {
@@ -20,7 +21,10 @@ export async function driverFacts(connection: DuckDBConnection): Promise<DriverF
 }
 
 async function read(connection: DuckDBConnection): Promise<DriverFacts> {
-  const [{ version } = { version: "" }] = await rowsOf<{ version: string }>(connection, "SELECT version() AS version");
+  const [{ version } = { version: "" }] = await rowsOf<{ version: string }>(
+    connection,
+    `SELECT ${SYSTEM}.version() AS version`,
+  );
   const functions = await rowsOf<{ name: string }>(connection, FUNCTIONS_SQL);
   return {
     version,

@@ -2,17 +2,18 @@ import { isAbsolute } from "node:path";
 import type { DuckDBDataChunk, DuckDBMaterializedResult, DuckDBPendingResult, DuckDBResult } from "@duckdb/node-api";
 import { Attribute } from "../../core/attributes.js";
 import { Checksum } from "../../core/checksum/checksum.js";
+import { ANY_COLUMN } from "../../core/columns.js";
 import { messageOf } from "../../core/errors.js";
 import type { Parameter } from "../../core/replay.js";
 import { Inconclusive } from "../../core/verdict.js";
 import { ANSWER_SETTINGS, type Context } from "../../engines/duckdb/context.js";
 import { ChunkBatch } from "../../engines/duckdb/results/chunk-batch.js";
 import { countersOf } from "../../engines/duckdb/results/counters.js";
-import type { Profile } from "../../engines/duckdb/results/profile.js";
 import type { FileVersion } from "../../metadata/files/file-version.js";
 import type { QuerySpan } from "../query-span.js";
-import { safely } from "../safely.js";
+import { ignore, safely } from "../safely.js";
 import { FilesRead } from "./files-read.js";
+import type { Profiling } from "./profiler.js";
 import type { Inspection } from "./session.js";
 import type { Settings } from "./session-state.js";
 
@@ -25,12 +26,13 @@ export class Observation {
   private checksum: Checksum | undefined = new Checksum();
   private rows = 0;
   private ordered = false;
+  private columnsUsed?: string[];
   private files?: FilesRead;
-  private profile?: () => Profile | undefined;
 
   constructor(
     private readonly span: QuerySpan,
     private readonly sql: string,
+    private readonly profiling?: Profiling,
   ) {}
 
   /** Call it just before the query runs. */
@@ -41,19 +43,18 @@ export class Observation {
       span.setReplay({ sql, parameters });
       return;
     }
-    const { plan, home, settings, profiler } = session;
+    const { plan, home, settings } = session;
     this.ordered = plan.ordered;
-    this.profile = profiler.expect(sql);
+    this.columnsUsed = plan.columnsUsed;
     span.set({ [Attribute.namespace]: home.database, [Attribute.cachePolicy]: cachePolicyOf(settings) });
     span.set({ [Attribute.columnsUsed]: plan.columnsUsed });
     if (plan.table) span.setTable(plan.table);
     try {
-      const files = new FilesRead(plan, parameters, { sampled: span.sampled, unhurried: session.isFresh });
+      const files = new FilesRead(plan, parameters, span.sampled);
       if (settings.file_search_path && !files.paths.every(isAbsolute)) {
         throw new Inconclusive("not_replayable", "The query finds its files through file_search_path.");
       }
       this.files = files;
-      if (!plan.table && files.table) span.setTable(files.table);
       if (plan.obstacle) throw new Inconclusive("not_replayable", plan.obstacle);
       const restored = Object.fromEntries(ANSWER_SETTINGS.map((name) => [name, settings[name]]));
       const context: Context = {
@@ -84,7 +85,11 @@ export class Observation {
 
   private watchPending(pending: DuckDBPendingResult): void {
     const getResult = pending.getResult.bind(pending);
-    pending.getResult = () => this.passOn(getResult(), (result) => this.watch(result));
+    pending.getResult = () =>
+      this.passOn(getResult(), (result) => {
+        this.watch(result);
+        return "rowCount" in result;
+      });
   }
 
   private watchResult(result: DuckDBResult | DuckDBMaterializedResult): void {
@@ -92,20 +97,30 @@ export class Observation {
     if (total !== undefined) this.finishRun(total);
     const fetchChunk = result.fetchChunk.bind(result);
     const closeSync = result.closeSync?.bind(result);
-    result.fetchChunk = () => this.passOn(fetchChunk(), (chunk) => this.take(chunk, total));
+    result.fetchChunk = () =>
+      this.passOn(fetchChunk(), (chunk) => {
+        safely(() => this.take(chunk, total));
+        return total === undefined && !chunk?.rowCount;
+      });
     result.closeSync = () => {
       safely(() => this.span.end());
       closeSync();
     };
   }
 
-  private async passOn<T>(promise: Promise<T>, look: (value: T) => void): Promise<T> {
-    const value = await promise.catch((error: unknown) => {
+  /** `look` says whether the engine has finished with the query. */
+  private async passOn<T>(promise: Promise<T>, look: (value: T) => boolean): Promise<T> {
+    let hasFinished: boolean | undefined = true;
+    try {
+      const value = await promise;
+      hasFinished = safely(() => look(value));
+      return value;
+    } catch (error) {
       safely(() => this.fail(error));
       throw error;
-    });
-    safely(() => look(value));
-    return value;
+    } finally {
+      if (hasFinished) await this.profiling?.stop().catch(ignore);
+    }
   }
 
   private take(chunk: DuckDBDataChunk | null, total: number | undefined): void {
@@ -138,8 +153,15 @@ export class Observation {
   private finishRun(rows: number): void {
     const files = safely(() => this.confirmFiles());
     this.span.set({ [Attribute.rowsReturned]: rows });
-    const profile = safely(() => this.profile?.());
-    if (profile) this.span.setCounters(countersOf(profile, files, FOOTER_MS[this.span.sampled ? "sampled" : "other"]));
+    const profile = safely(() => this.profiling?.read());
+    if (!profile) return;
+    const counters = countersOf(profile, files, FOOTER_MS[this.span.sampled ? "sampled" : "other"]);
+    // A key looked up in a variant shows as a field of its column, and is a literal.
+    const columnOf = (name: string): string =>
+      this.columnsUsed?.some((used) => used === ANY_COLUMN || used === name.toLowerCase())
+        ? name
+        : name.replace(/\..*/s, "");
+    this.span.setCounters({ ...counters, columns: counters.columns && [...new Set(counters.columns.map(columnOf))] });
   }
 }
 

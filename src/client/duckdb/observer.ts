@@ -6,6 +6,7 @@ import { QuerySpan } from "../query-span.js";
 import { ignore, safely } from "../safely.js";
 import { Observation } from "./observation.js";
 import { type Binding, toParameter } from "./parameters.js";
+import type { Profiling } from "./profiler.js";
 import { readText, type Text } from "./query-text.js";
 import { type Inspection, Session } from "./session.js";
 
@@ -32,7 +33,7 @@ export class Observer {
     this.session = new Session(connection);
   }
 
-  get settings(): string | undefined {
+  get settings(): string {
     return this.session.settingsKey;
   }
 
@@ -41,21 +42,31 @@ export class Observer {
     return this.turns.run(async () => {
       const text = readText(query.sql);
       const span = this.startSpan(text, parent);
-      const inspection = await this.inspect(text, span?.sampled ?? false);
-      const observation = span && this.begin(span, query, text, inspection);
+      const inspection = await this.beforehand(() =>
+        text.query && text.statements.length === 1
+          ? this.session.inspect(text.query, span?.sampled ?? false)
+          : this.session.expect(text.statements),
+      );
+      const profiling = span && inspection?.session && this.session.profiler.start(query.sql);
+      const observation = span && this.begin(span, query, text, inspection, profiling);
+      await this.beforehand(async () => profiling?.started);
       try {
         const result = await this.interruptIfAsked(execute());
+        // A materialised result is complete, and switching off overlaps with the work on it.
+        const stopping = "rowCount" in result && profiling?.stop().catch(ignore);
         safely(() => observation?.watch(result));
+        await stopping;
         return result;
       } catch (error) {
         this.session.distrust();
         safely(() => observation?.fail(error));
+        await profiling?.stop().catch(ignore);
         throw error;
       }
     });
   }
 
-  /** For calls that cannot wait. They rely on what was seen when their statement was prepared. */
+  /** For calls that cannot wait. They rely on what was seen when their statement was prepared, and get no counters. */
   observeAtOnce<Result extends object>(query: Query, execute: () => Result): Result {
     const text = readText(query.sql);
     const span = this.startSpan(text, context.active());
@@ -72,7 +83,8 @@ export class Observer {
 
   prepare<Statement>(sql: string, create: () => Promise<Statement>): Promise<Statement> {
     return this.turns.run(async () => {
-      await this.inspect(readText(sql), false);
+      const { query, statements } = readText(sql);
+      if (query && statements.length === 1) await this.beforehand(() => this.session.inspect(query, false));
       return this.interruptIfAsked(create());
     });
   }
@@ -83,15 +95,22 @@ export class Observer {
   }
 
   close(): void {
-    safely(() => this.session.close());
+    safely(() => this.session.profiler.close());
   }
 
   private startSpan({ query }: Text, parent: Context): QuerySpan | undefined {
     return query && safely(() => new QuerySpan(this.options, "duckdb", query.shape, parent));
   }
 
-  private begin(span: QuerySpan, query: Query, { statements }: Text, inspection: Inspection | undefined): Observation {
-    const observation = new Observation(span, query.sql);
+  private begin(
+    span: QuerySpan,
+    query: Query,
+    { statements }: Text,
+    inspection?: Inspection,
+    profiling?: Profiling,
+  ): Observation {
+    const stop = (): Promise<void> => this.turns.run(async () => profiling?.stop());
+    const observation = new Observation(span, query.sql, profiling && { ...profiling, stop });
     const unknown =
       statements.length > 1 ? "The text holds several statements." : "The client could not read the session.";
     span.setReplay({ obstacle: unknown });
@@ -102,13 +121,11 @@ export class Observer {
     return observation;
   }
 
-  private async inspect({ query, statements }: Text, sampled: boolean): Promise<Inspection | undefined> {
+  private async beforehand<T>(work: () => Promise<T>): Promise<T | undefined> {
     this.isInspecting = true;
-    const isOneQuery = query && statements.length === 1;
-    const looking = isOneQuery ? this.session.inspect(query, sampled) : this.session.standAside(statements);
-    const inspection = await looking.catch(ignore);
+    const outcome = await work().catch(ignore);
     this.isInspecting = false;
-    return inspection;
+    return outcome;
   }
 
   /** An interrupt that came during our own statement was meant for the application's, which has yet to start. */

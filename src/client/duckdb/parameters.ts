@@ -21,3 +21,12 @@ export function bindingsOf(values: object = [], types: object = []): Binding[] {
 export function toParameter({ name, method, value = null, type }: Binding): Parameter {
   return { name, method, value: toJson(value), type: toJson(type) };
 }
+
+/** A query runs a little after it is called, and by then the application may have reused its arrays. */
+export function copyOf<Value>(value: Value): Value {
+  if (typeof value !== "object" || value === null) return value;
+  if (value instanceof Uint8Array) return Uint8Array.prototype.slice.call(value) as Value;
+  if (Array.isArray(value)) return value.map(copyOf) as Value;
+  const fields = Object.entries(value).map(([key, field]) => [key, copyOf(field)]);
+  return Object.setPrototypeOf(Object.fromEntries(fields), Object.getPrototypeOf(value));
+}

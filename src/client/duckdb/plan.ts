@@ -11,6 +11,7 @@ import type { FileVersion } from "../../metadata/files/file-version.js";
 export interface Listing {
   /** The paths that were listed, and the folder that they start from. */
   key: string;
+  at: number;
   patterns: string[];
   files: FileVersion[];
   snapshot: string;
@@ -26,7 +27,8 @@ export interface Plan {
   /** The view or table, if the query names just one. */
   table?: string;
   obstacle?: string;
-  doubt?: string;
+  /** The client had to guess which of several views or macros a name means. */
+  guessed?: boolean;
   /** What was found after its last run, and how long that run took. */
   lastRun?: { listing: Listing; milliseconds: number };
 }
@@ -34,7 +36,7 @@ export interface Plan {
 export async function planOf(sql: string, names: Names, parser: Parser): Promise<Plan> {
   try {
     const written = descendants(await parser.parse(sql));
-    const { query, used, tables, doubt } = await expand(sql, names, parser);
+    const { query, used, tables, guessed } = await expand(sql, names, parser);
     const named = new Set(written.filter(isTable).map(nameOf));
     const relations = [
       ...[...used].filter(({ kind }) => kind === "view").map(({ name }) => name),
@@ -49,7 +51,7 @@ export async function planOf(sql: string, names: Names, parser: Parser): Promise
       ordered: modifierOf(query, "ORDER") !== undefined,
       table: another ? undefined : table,
       obstacle: tables[0] && obstacleFor(nameOf(tables[0])),
-      doubt,
+      guessed,
     };
   } catch (error) {
     if (!(error instanceof Inconclusive)) throw error;
@@ -63,6 +65,6 @@ const isName = (name: string): boolean => !/[./\\]/.test(name);
 
 function obstacleFor(table: string): string {
   return isName(table)
-    ? `The query reads ${table}, which is not a view over Parquet but a table inside the application's database.`
+    ? `The query reads ${table}, which the client does not know as a view over Parquet.`
     : "The query reads a file that is not Parquet.";
 }

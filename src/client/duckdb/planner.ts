@@ -1,7 +1,7 @@
 import type { DuckDBConnection } from "@duckdb/node-api";
 import { Recent } from "../../core/recent.js";
 import { TimeAllowance } from "../../core/time-allowance.js";
-import type { Definition, Place } from "../../engines/duckdb/context.js";
+import type { Definition, Home } from "../../engines/duckdb/context.js";
 import { Names } from "../../engines/duckdb/sql/names.js";
 import { Parser } from "../../engines/duckdb/sql/parser.js";
 import { readHome, readMacros, readRelations } from "./catalogue.js";
@@ -13,7 +13,7 @@ const macroListings = new TimeAllowance(0.02, 250);
 
 export interface Planned {
   plan: Plan;
-  home: Place;
+  home: Home;
   doubt?: string;
 }
 
@@ -22,7 +22,7 @@ export class Planner {
   private readonly parser: Parser;
   private readonly plans = new Recent<Plan>(1000);
   private namesKey?: string;
-  private home: Place = { database: "", schema: "" };
+  private home: Home = { database: "", schema: "" };
   private relations: Definition[] = [];
   private macros?: Definition[];
   private names = new Names([], this.home);
@@ -32,7 +32,7 @@ export class Planner {
     this.parser = new Parser(connection);
   }
 
-  /** After a statement that may have changed the catalogue in a way that `namesKey` does not show. */
+  /** After a statement that may have changed the catalogue in a way that `keepUp` would miss. */
   forget(changed: "tables" | "macros"): void {
     this.namesKey = undefined;
     this.mustListMacros ||= changed === "macros";
@@ -40,11 +40,30 @@ export class Planner {
 
   recall({ planKey }: QueryText): Planned | undefined {
     const plan = this.plans.get(planKey);
-    return plan && { plan, home: this.home };
+    return plan && { plan, home: this.home, doubt: "its session was last read some time before it ran" };
   }
 
-  async plan(query: QueryText, namesKey: string, sampled: boolean, builtIn: Set<string>): Promise<Planned> {
-    if (namesKey !== this.namesKey) await this.listRelations(namesKey);
+  /** Lists views, tables and variables again if they may have changed. */
+  async keepUp(viewsKey: string, searchPath: string): Promise<void> {
+    const namesKey = `${viewsKey} ${searchPath}`;
+    if (namesKey === this.namesKey) return;
+    this.home = { ...(await readHome(this.connection)), searchPath };
+    this.relations = await readRelations(this.connection);
+    this.namesKey = namesKey;
+    this.rename();
+  }
+
+  async listMacrosIfDue(): Promise<void> {
+    if (this.mustListMacros || (!this.macros && macroListings.available)) await this.listMacros();
+  }
+
+  /** Lists nothing. */
+  async planAsBefore(query: QueryText): Promise<Planned> {
+    const plan = this.plans.get(query.planKey) ?? (await this.makePlan(query));
+    return { plan, home: this.home, doubt: "it ran in a transaction, where the client does not read views and macros" };
+  }
+
+  async plan(query: QueryText, sampled: boolean, builtIn: Set<string>): Promise<Planned> {
     const known = this.plans.get(query.planKey);
     let plan = known ?? (await this.makePlan(query));
     const callsUnknown = !known && !plan.calls.every((name) => builtIn.has(name));
@@ -57,20 +76,13 @@ export class Planner {
     } else if (needsMacros) {
       return { plan, home: this.home, doubt: "its macros may have changed since they were read" };
     }
-    return { plan, home: this.home, doubt: plan.doubt };
+    return { plan, home: this.home, doubt: plan.guessed ? "a name is defined in several schemas" : undefined };
   }
 
   private async makePlan({ sql, planKey }: QueryText): Promise<Plan> {
     const plan = await planOf(sql, this.names, this.parser);
     this.plans.set(planKey, plan);
     return plan;
-  }
-
-  private async listRelations(namesKey: string): Promise<void> {
-    this.home = await readHome(this.connection);
-    this.relations = await readRelations(this.connection);
-    this.namesKey = namesKey;
-    this.rename();
   }
 
   private async listMacros(): Promise<void> {

@@ -3,88 +3,114 @@ import { accessSync, constants, rmSync, statfsSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import type { DuckDBConnection } from "@duckdb/node-api";
+import { quoteString } from "../../core/sql/quote.js";
 import { type Profile, ProfileFile } from "../../engines/duckdb/results/profile.js";
-import { safely } from "../safely.js";
+import { ignore, safely } from "../safely.js";
+import { type OwnStatements, setting } from "./own-statements.js";
 import type { Settings } from "./session-state.js";
 
 const MEMORY_FOLDER = "/dev/shm";
 const MIN_FREE_BYTES = 8 * 2 ** 20;
-const DISABLE_SQL = "RESET enable_profiling; RESET profiling_output; RESET tracked_metrics";
-const MAY_ENABLE_SQL = `
-  SELECT current_setting('enable_external_access') AND NOT current_setting('lock_configuration')
-    AND current_setting('profiling_output') = ''`;
 
-/** Memory, where there is a folder for it: rewriting a file on disk costs each query half a millisecond more. */
+const IS_UNTOUCHED_SQL = `SELECT ${setting("profiling_output")} = '' AND ${setting("tracked_metrics")} = ['*']`;
+// Better that this statement fails than the query, which it would if the profile could not be written.
+const ON_SQL = `SET enable_profiling = CASE WHEN ${setting("enable_external_access")} THEN 'json' ELSE 'unavailable' END`;
+const OFF_SQL = "RESET enable_profiling";
+
+/** Memory, where there is a folder for it: writing a file on disk costs each query half a millisecond more. */
 function profileFolder(): string {
   const hasMemoryFolder = !process.env.TMPDIR && safely(() => accessSync(MEMORY_FOLDER, constants.W_OK) ?? true);
   return hasMemoryFolder ? MEMORY_FOLDER : tmpdir();
 }
 
-const written = new Set<string>();
+/** The files of queries that are under way. */
+const inUse = new Set<string>();
 const remove = (path: string): void => {
-  written.delete(path);
-  safely(() => rmSync(path, { force: true }));
+  if (inUse.delete(path)) safely(() => rmSync(path, { force: true }));
 };
-const abandoned = new FinalizationRegistry(remove);
-process.on("exit", () => written.forEach(remove));
+process.on("exit", () => inUse.forEach(remove));
+
+/** The profiling of one query. */
+export interface Profiling {
+  /** Resolves once the query may start. */
+  started: Promise<void>;
+  read(): Profile | undefined;
+  /** Call it when the engine has finished with the query. */
+  stop(): Promise<void>;
+}
 
 /**
- * Takes a query's counters from DuckDB's profile. A profile that cannot be written fails the query, so profiling is on
- * only while the file is known to be writable, and never over the application's own.
+ * Takes a query's counters from DuckDB's profile. While profiling is on, EXPLAIN ANALYZE prints JSON, and a profile that
+ * cannot be written fails its query. So it is on for one query at a time, and never over the application's own.
  */
 export class Profiler {
-  private readonly file = new ProfileFile(join(profileFolder(), `prunewatch-${randomUUID()}.json`));
-  private isOn = false;
-  private turn = 0;
+  private readonly file = new ProfileFile(join(profileFolder(), `prunewatch-${randomUUID()}.txt`));
+  private output: "unset" | "ours" | "unavailable" = "unset";
+  private isAllowed = false;
+  private current?: Profiling;
 
-  constructor(private readonly connection: DuckDBConnection) {
-    abandoned.register(connection, this.file.path);
+  constructor(
+    private readonly connection: DuckDBConnection,
+    private readonly statements: OwnStatements,
+  ) {}
+
+  /** Points the profile at our file. That can fail, so it waits until no transaction is open. */
+  async configure(settings: Settings, isInTransaction: boolean): Promise<void> {
+    const { enable_profiling, lock_configuration, enable_external_access } = settings;
+    this.isAllowed = !enable_profiling && lock_configuration === "false" && enable_external_access === "true";
+    if (!this.isAllowed || this.output !== "unset" || isInTransaction) return;
+    this.output = "unavailable";
+    if ((await this.statements.valueOf(IS_UNTOUCHED_SQL)) !== "true") return;
+    await this.connection.run(`SET profiling_output = ${quoteString(this.file.path)}`);
+    this.output = "ours";
   }
 
-  /** Call it before running anything on the connection. */
-  async ensureWritable(): Promise<void> {
-    if (this.isOn && !this.isWritable()) await this.turnOff();
+  /** Before a statement that may set up the application's own profiling, or shut DuckDB off from the disk. */
+  async unconfigure(): Promise<void> {
+    const wasOurs = this.output === "ours";
+    this.output = "unset";
+    if (wasOurs && this.isAllowed) await this.connection.run("RESET profiling_output");
   }
 
-  async turnOn({ enable_profiling: format }: Settings): Promise<void> {
-    this.isOn &&= format === "json";
-    if (format !== undefined || !this.isWritable()) return;
-    const [[mayEnable] = []] = (await this.connection.runAndReadAll(MAY_ENABLE_SQL)).getRows();
-    if (!mayEnable) return;
-    this.isOn = true;
-    await this.connection.run(this.file.enableSql);
-  }
-
-  async turnOff(): Promise<void> {
-    if (!this.isOn) return;
-    await this.connection.run(DISABLE_SQL);
-    this.isOn = false;
-  }
-
-  /** Call it just before the query. The function that it returns gives that query's profile, or nothing. */
-  expect(sql: string): () => Profile | undefined {
-    const turn = ++this.turn;
-    if (!this.isOn) return () => undefined;
-    this.file.clear();
-    return () => {
-      const profile = turn === this.turn ? this.file.read() : undefined;
-      // Of a text with several statements, DuckDB names sometimes the last and sometimes all.
-      const profiled = profile?.query?.sql?.trim() ?? "";
-      return sql.includes(profiled) || profiled.includes(sql) ? profile : undefined;
+  start(sql: string): Profiling | undefined {
+    if (!this.isAllowed || this.output !== "ours" || !safely(() => this.createFile())) return undefined;
+    const giveUp = (error: unknown): void => {
+      this.isAllowed = false;
+      this.close();
+      ignore(error);
     };
+    const profiling: Profiling = {
+      started: this.connection.run(ON_SQL).then(() => {}, giveUp),
+      read: () => (this.current === profiling ? ifOf(sql, this.file.read()) : undefined),
+      stop: async () => (this.current === profiling ? this.stop() : undefined),
+    };
+    this.current = profiling;
+    return profiling;
+  }
+
+  /** Also for a stream that was closed or abandoned, and so left profiling on. */
+  async stop(): Promise<void> {
+    if (!this.current) return;
+    await this.connection.run(OFF_SQL);
+    this.close();
   }
 
   close(): void {
+    this.current = undefined;
     remove(this.file.path);
   }
 
-  private isWritable(): boolean {
-    const hasRoom = (): boolean => {
-      const { bavail, bsize } = statfsSync(dirname(this.file.path));
-      this.file.create();
-      written.add(this.file.path);
-      return bavail * bsize >= MIN_FREE_BYTES;
-    };
-    return safely(hasRoom) ?? false;
+  private createFile(): boolean {
+    const { bavail, bsize } = statfsSync(dirname(this.file.path));
+    if (bavail * bsize < MIN_FREE_BYTES) return false;
+    this.file.clear();
+    inUse.add(this.file.path);
+    return true;
   }
+}
+
+/** The unwrapped connection may have run something else meanwhile. Of several statements, DuckDB names one or all. */
+function ifOf(sql: string, profile: Profile): Profile | undefined {
+  const profiled = profile.query?.sql?.trim() ?? "";
+  return sql.includes(profiled) || profiled.includes(sql) ? profile : undefined;
 }

@@ -33,7 +33,7 @@ function possiblePaths(tokens: Token[]): string[] {
   for (const [index, { kind, text }] of tokens.entries()) {
     const before = tokens[index - 1]?.text ?? "";
     if (kind !== "literal" && text !== ",") isInValueList = text === "(" && before.toLowerCase() === "in";
-    const isValue = kind === "literal" || kind === "parameter";
+    const isValue = kind === "literal" || kind === "parameter" || kind === "quoted";
     if (isValue && !isInValueList && !NEVER_BEFORE_A_PATH.test(before)) found.push(text);
   }
   return found;

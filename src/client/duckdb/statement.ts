@@ -1,6 +1,6 @@
 import type { DuckDBPreparedStatement } from "@duckdb/node-api";
 import type { Observer, Query } from "./observer.js";
-import type { Binding } from "./parameters.js";
+import { type Binding, copyOf } from "./parameters.js";
 
 type Bindings = Map<number, Omit<Binding, "name"> & { method: string }>;
 
@@ -26,7 +26,7 @@ export function instrumentStatement(
       bindOne(method, index, value, type);
       // A run that is waiting its turn keeps the map that it was called with.
       if (running) bindings = new Map(bindings);
-      bindings.set(index, { method, value, type });
+      bindings.set(index, { method, value: copyOf(value), type });
     };
     Object.assign(wrapped, { [method]: record });
   }

@@ -24,6 +24,7 @@ type ScaledTag = (typeof Tag)["decimal" | "date" | "time" | "timestamp" | "insta
 
 const BLOCK = 16;
 const TWO_TO_32 = 2 ** 32;
+const MICROSECONDS_A_DAY = 86_400_000_000n;
 const SHORT_TEXT = 48;
 
 /** Takes one row's values in order, and hashes them. It allocates nothing per row. */
@@ -79,11 +80,10 @@ export class RowEncoder {
     this.integer(units);
   }
 
+  /** SQL takes a month for 30 days and a day for 24 hours when it compares, and may return any of equal intervals. */
   interval(months: number, days: number, microseconds: bigint): void {
     this.start(Tag.interval, 0);
-    this.integer(months);
-    this.integer(days);
-    this.integer(microseconds);
+    this.integer(BigInt(30 * months + days) * MICROSECONDS_A_DAY + microseconds);
   }
 
   /** Announces a list or struct. Its `size` values follow. */

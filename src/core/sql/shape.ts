@@ -18,13 +18,15 @@ const BEFORE_AN_OPERAND = new Set(
   "( [ , = == <> != < <= > >= + - * / select where and or not between when then else".split(" "),
 );
 const SPACED_BEFORE_BRACKET = new Set([...BEFORE_AN_OPERAND, ..."in from join as on over exists using".split(" ")]);
+const QUOTED_PATH = /\/.*\.|\.parquet"$/i;
 const NO_SPACE_BEFORE = new Set([",", ")", "]", ".", "::"]);
 const NO_SPACE_AFTER = new Set(["(", "[", ".", "::"]);
 
 function normalise(statement: Token[]): string {
   const words: string[] = [];
   for (const { kind, text } of statement) {
-    if (kind === "literal" || kind === "parameter") pushPlaceholder(words);
+    if (kind === "literal" || kind === "parameter" || (kind === "quoted" && QUOTED_PATH.test(text)))
+      pushPlaceholder(words);
     else words.push(kind === "word" ? text.toLowerCase() : text);
   }
   return words.map((word, index) => (isSpaced(words[index - 1], word) ? ` ${word}` : word)).join("");

@@ -27,6 +27,13 @@ const STANDARD = lexer(PLAIN_STRING);
 const WITH_BACKSLASHES = lexer(`(?:${ESCAPED_STRING}|${ESCAPED_STRING.replaceAll("'", '"')})`);
 const BACKSLASH_SYSTEMS = new Set(["mysql", "mariadb", "clickhouse", "hive"]);
 
+const STANDARD_SYSTEMS = new Set(["duckdb", "postgresql", "trino", "presto", "cockroachdb", "oracle", "oracle.db"]);
+
+/** In any other system's text, some literals might be taken for names. */
+export function knowsLiteralsOf(system: string): boolean {
+  return STANDARD_SYSTEMS.has(system) || BACKSLASH_SYSTEMS.has(system);
+}
+
 /** Splits SQL without parsing it, and drops comments. `system` is a `db.system.name`. */
 export function tokenise(sql: string, system = ""): Token[] {
   const pattern = BACKSLASH_SYSTEMS.has(system) ? WITH_BACKSLASHES : STANDARD;

@@ -5,19 +5,23 @@ import { Inconclusive } from "../../core/verdict.js";
 import { fromJson } from "./parameter-json.js";
 import { descendants, type Node } from "./sql/ast.js";
 
-const PREFIX = "p_";
+const PREFIX = "prunewatch_";
 const BIND_METHOD = /^bind[A-Z]\w+$/;
 
-/** Pinning removes the parameters that were paths. Numbered ones may not have gaps, so all get names. */
-export function nameParameters(query: Node): void {
-  for (const node of descendants(query)) if (node.class === "PARAMETER") node.identifier = PREFIX + node.identifier;
+/** Pinning removes the parameters that were paths. Numbered ones may not have gaps, so then all get names. */
+export function closeParameterGaps(query: Node): boolean {
+  const parameters = descendants(query).filter((node) => node.class === "PARAMETER");
+  const { size } = new Set(parameters.map(({ identifier }) => identifier));
+  const hasGaps = parameters.some(({ identifier }) => Number(identifier) > size);
+  if (hasGaps) for (const node of parameters) node.identifier = PREFIX + node.identifier;
+  return hasGaps;
 }
 
 /** Binds each value the way that the application did. */
 export function bind(statement: duckdb.DuckDBPreparedStatement, parameters: Parameter[]): void {
-  const byName = new Map(parameters.map((parameter) => [PREFIX + parameter.name.toLowerCase(), parameter]));
+  const byName = new Map(parameters.map((parameter) => [parameter.name.toLowerCase(), parameter]));
   for (let index = 1; index <= statement.parameterCount; index++) {
-    const parameter = byName.get(statement.parameterName(index).toLowerCase());
+    const parameter = byName.get(statement.parameterName(index).replace(PREFIX, "").toLowerCase());
     if (!parameter) throw new Inconclusive("not_replayable", "The query has a parameter whose value was not recorded.");
     const { method = "bindValue", value, type } = parameter;
     try {

@@ -19,6 +19,7 @@ const schema: z.ZodType<Context> = z.object({
         .optional(),
     }),
   ),
+  searchPath: z.string().optional(),
   folder: z.string(),
   doubt: z.string().max(200).optional(),
 });

@@ -13,11 +13,17 @@ export const ANSWER_SETTINGS = [
   "dialect_compatibility_mode",
   "binary_as_string",
   "json_geometry_format",
+  "preserve_identifier_case",
 ] as const;
 
 export interface Place {
   database: string;
   schema: string;
+}
+
+/** Where unqualified names are looked for. */
+export interface Home extends Place {
+  searchPath?: string;
 }
 
 /** Something that a name in a query can stand for. */
@@ -39,7 +45,7 @@ export interface MacroParameter {
 }
 
 /** What the client records of the application's session, as the `context` of a replay. */
-export interface Context extends Place {
+export interface Context extends Home {
   settings: Partial<Record<(typeof ANSWER_SETTINGS)[number], string>>;
   /** Only those that the query uses. */
   definitions: Definition[];

@@ -1,4 +1,4 @@
-import { isAbsolute } from "node:path";
+import { resolve } from "node:path";
 import type { DuckDBConnection } from "@duckdb/node-api";
 import { formatBytes } from "../../core/format.js";
 import { findTable, type Source } from "../../core/source.js";
@@ -22,7 +22,8 @@ export interface Pinned {
   /** Each file once. */
   files: FileVersion[];
   snapshot: string;
-  doubt?: string;
+  /** The result can show its files' paths, which are now spelt otherwise than in the query. */
+  showsOtherPaths: boolean;
 }
 
 /** Rewrites every scan to name its files one by one, so that all runs read the same data whatever is appended. */
@@ -49,10 +50,9 @@ export async function pin(
   const files = [...new Map(scans.flat().map((file) => [file.path, file])).values()];
   requireAffordable(files, source);
 
-  const wasRelative = named.some(({ paths }) => !paths.every(isAbsolute));
+  const wasRespelt = named.some(({ paths }) => paths.some((path) => resolve(folder, path) !== path));
   const showsPaths = folder.includes("=") || /"filename"/i.test(JSON.stringify(query));
-  const doubt = wasRelative && showsPaths ? "its relative paths show in the result" : undefined;
-  return { scans, files, snapshot: snapshotOf(files), doubt };
+  return { scans, files, snapshot: snapshotOf(files), showsOtherPaths: wasRespelt && showsPaths };
 }
 
 /** The first file gives a scan its schema, and DuckDB's order is not a plain sort. */

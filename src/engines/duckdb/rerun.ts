@@ -1,9 +1,11 @@
 import { type DuckDBPreparedStatement, version } from "@duckdb/node-api";
 import type { RowBatch } from "../../core/checksum/row-batch.js";
+import { ANY_COLUMN } from "../../core/columns.js";
 import type { Counters } from "../../core/counters.js";
 import { Inconclusive } from "../../core/verdict.js";
-import { isUnchanged } from "../../metadata/files/file-version.js";
+import { type FileVersion, isUnchanged } from "../../metadata/files/file-version.js";
 import { changedWithin } from "../../metadata/files/snapshot.js";
+import { footerFacts } from "../../metadata/parquet/footer-facts.js";
 import {
   EngineFailure,
   type Freedom,
@@ -13,7 +15,7 @@ import {
   type Suspects,
   type Variant,
 } from "../engine.js";
-import { bind, nameParameters } from "./bind.js";
+import { bind, closeParameterGaps } from "./bind.js";
 import type { Context } from "./context.js";
 import { failureOf } from "./failure.js";
 import { type Pinned, pin } from "./pin.js";
@@ -21,12 +23,13 @@ import { ChunkBatch } from "./results/chunk-batch.js";
 import { countersOf } from "./results/counters.js";
 import { hasPushedFilter, type Operator, type Profile, parquetScansOf } from "./results/profile.js";
 import { DISABLED_OPTIMIZERS, Sandbox } from "./sandbox.js";
-import { calledName, descendants, modifierOf, type Node } from "./sql/ast.js";
+import { descendants, modifierOf, type Node } from "./sql/ast.js";
 import { columnsUsed } from "./sql/columns-used.js";
-import { expand } from "./sql/expand.js";
-import { floatProbe } from "./sql/float-probe.js";
+import { type Expansion, expand } from "./sql/expand.js";
+import { canProbe, floatProbe } from "./sql/float-probe.js";
 import { floatAggregatesOf, requireRepeatable, tiesOf, unsettledIn } from "./sql/freedom.js";
 import { guard } from "./sql/guard.js";
+import { keepJoins } from "./sql/keep-joins.js";
 import { Names } from "./sql/names.js";
 import { Parser } from "./sql/parser.js";
 import { settle } from "./sql/settle.js";
@@ -45,16 +48,29 @@ export async function open(request: RerunRequest): Promise<Rerun> {
     guard(query);
     const pinned = await pin(expansion, request, context.folder, sandbox.connection);
     requireRepeatable(query);
-    nameParameters(query);
+    const hasRenamedParameters = closeParameterGaps(query);
     await sandbox.lockTo(pinned.files);
-    // The parser applies this setting, so a view or macro keeps the meaning of `/` from when it was made.
-    const mayDivideOtherwise = context.settings.integer_division === "true" && expansion.used.size > 0;
-    const doubt = mayDivideOtherwise ? "integer_division is on" : (context.doubt ?? expansion.doubt ?? pinned.doubt);
-    return new DuckDBRerun(request, { ...context, doubt }, sandbox, parser, query, pinned);
+    const rewriteDoubt = doubtOf(expansion, pinned, context, hasRenamedParameters);
+    return new DuckDBRerun(request, { ...context, rewriteDoubt }, sandbox, parser, query, pinned);
   } catch (error) {
     sandbox.close();
     throw error;
   }
+}
+
+/** Rewriting can rename a column or capture a name, which changes the result in ways that are nobody's fault. */
+function doubtOf(
+  { used, guessed }: Expansion,
+  pinned: Pinned,
+  { settings }: Context,
+  renamed: boolean,
+): string | undefined {
+  if ([...used].some(({ kind }) => kind !== "view")) return "the rerun writes out its macros and variables";
+  if (guessed) return "a name is defined in several schemas";
+  // The parser applies this setting, so a view keeps the meaning of `/` from when it was made.
+  if (settings.integer_division === "true" && used.size > 0) return "its views may divide otherwise";
+  if (pinned.showsOtherPaths) return "the rerun spells its paths otherwise";
+  return renamed ? "the rerun renames its parameters" : undefined;
 }
 
 async function contextOf({ replay }: RerunRequest): Promise<Context> {
@@ -69,13 +85,15 @@ class DuckDBRerun implements Rerun {
   readonly settings: Record<string, string>;
   readonly ordered: boolean;
   readonly contextDoubt?: string;
-  private readonly texts = new Map<Variant, string>();
+  readonly rewriteDoubt?: string;
+  private readonly texts = new Map<Node, string>();
+  private readonly variants = new Map<Variant, Node>();
   private columnNames: string[] = [];
   private knownFreedom?: Freedom;
 
   constructor(
     private readonly request: RerunRequest,
-    context: Context,
+    context: Context & { rewriteDoubt?: string },
     private readonly sandbox: Sandbox,
     private readonly parser: Parser,
     private readonly query: Node,
@@ -86,11 +104,13 @@ class DuckDBRerun implements Rerun {
     this.settings = { disabled_optimizers: DISABLED_OPTIMIZERS.reference, threads, ...context.settings };
     this.ordered = modifierOf(query, "ORDER") !== undefined;
     this.contextDoubt = context.doubt;
+    this.rewriteDoubt = context.rewriteDoubt;
   }
 
   async run(side: Side, variant: Variant, consume: (batch: RowBatch) => void): Promise<Counters> {
-    const text = this.texts.get(variant) ?? (await this.vettedText(await this.queryFor(variant)));
-    this.texts.set(variant, text);
+    const query = this.variants.get(variant) ?? (await this.queryFor(variant));
+    this.variants.set(variant, query);
+    const text = await this.vettedText(side === "reference" ? keepJoins(query) : query);
     await this.sandbox.switchTo(side);
     await this.withStatement(text, async (statement) => {
       const result = await statement.stream();
@@ -122,6 +142,15 @@ class DuckDBRerun implements Rerun {
     return { files: this.pinned.files, columns: columnsUsed(this.query), claims };
   }
 
+  /** DuckDB does not read a chunk whose null count says that it is all NULL, whichever optimisers are off. */
+  blindSpots(): Suspects {
+    const used = columnsUsed(this.query);
+    const isUsed = (column: string): boolean => used.includes(ANY_COLUMN) || used.includes(column);
+    const columnsOf = (file: FileVersion): string[] => footerFacts(file)?.allNullColumns.filter(isUsed) ?? [];
+    const files = this.pinned.files.filter((file) => columnsOf(file).length > 0);
+    return { files, columns: [...new Set(files.flatMap(columnsOf))], claims: ["null_count"] };
+  }
+
   dataChanged(): boolean {
     return !this.pinned.files.every(isUnchanged);
   }
@@ -138,15 +167,16 @@ class DuckDBRerun implements Rerun {
 
   /** The engine runs text, not a tree, so it is the text that has to pass the guard. */
   private async vettedText(query: Node): Promise<string> {
-    const text = await this.parser.print(query);
+    const text = this.texts.get(query) ?? (await this.parser.print(query));
     guard(await this.parser.parse(text));
+    this.texts.set(query, text);
     return text;
   }
 
   private async hasFloats(): Promise<boolean> {
     const aggregates = floatAggregatesOf(descendants(this.query));
     if (aggregates.length === 0) return false;
-    if (aggregates.some((aggregate) => calledName(aggregate) !== "sum")) return true;
+    if (!canProbe(this.query, aggregates)) return true;
     const probe = await this.vettedText(floatProbe(this.query));
     await this.sandbox.switchTo("reference");
     // With parameters, binding waits for execution. A stream starts it without reading the data.
@@ -172,7 +202,11 @@ class DuckDBRerun implements Rerun {
   private explain(failure: Inconclusive): Inconclusive {
     const isUnfinished = failure instanceof EngineFailure && UNFINISHED_FILE.test(failure.engineMessage ?? "");
     if (!isUnfinished || !changedWithin(this.pinned.files, STILL_BEING_WRITTEN_MS)) return failure;
-    return new Inconclusive("data_changed", "A file is still being written.", failure.engineMessage);
+    return new Inconclusive(
+      "data_changed",
+      "A file has no Parquet footer, and may still be being written.",
+      failure.engineMessage,
+    );
   }
 
   private requireNothingSkipped(profile: Profile): void {

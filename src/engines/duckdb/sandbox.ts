@@ -27,6 +27,8 @@ export const DISABLED_OPTIMIZERS: Record<Side, string> = {
     "row_group_pruner",
     "late_materialization",
     "partitioned_execution",
+    // Not pruning: it makes a long IN list a join, under which comma joins stay cross products without pushdown.
+    "in_clause",
   ].join(","),
 };
 
@@ -50,7 +52,7 @@ export class Sandbox {
       // False statistics can raise an internal error, and the reference has to run after it.
       disable_database_invalidation: "true",
     });
-    return new Sandbox(instance, await instance.connect(), new ProfileFile(join(scratch, "profile.json")));
+    return new Sandbox(instance, await instance.connect(), new ProfileFile(join(scratch, "profile.txt")));
   }
 
   async restore(settings: Record<string, string>): Promise<void> {
@@ -67,7 +69,8 @@ export class Sandbox {
     await this.connection.run(`
       SET allowed_paths = [${[...paths].map(quoteString).join(", ")}];
       SET allowed_configs = ['disabled_optimizers'];
-      ${this.profile.enableSql};
+      SET profiling_output = ${quoteString(this.profile.path)};
+      SET enable_profiling = 'json';
       SET enable_external_access = false;
       SET lock_configuration = true`);
   }

@@ -26,12 +26,9 @@ export class SourceFiles {
     const isNear = isUnder(base, near) || isUnder(real(base), [...this.folders, ...near.map(real)]);
     const files = isNear ? glob(absolute) : undefined;
     if (files?.every((file) => this.holds(file))) return files;
-    // Partition values and file names come from literals, so only the folder above them is named.
-    const shown = base.replace(/[\\/]([^\\/]*=.*|[^\\/]*\.[^\\/]*)$/, "");
-    throw new Inconclusive(
-      "refused",
-      `The query reads files at ${shown || sep} that are outside the tables and roots of source ${this.source.name}.`,
-    );
+    // A path is a literal, so it goes with the engine's messages and not into the detail.
+    const detail = `The query reads files outside the tables and roots of source ${this.source.name}.`;
+    throw new Inconclusive("refused", detail, `It names ${pattern}`);
   }
 
   /** The folder that a file's name in a finding, and its Hive partitions, start from. */
@@ -51,6 +48,6 @@ function real(path: string): string {
   return statIfPresent(path) ? realpathSync.native(path) : path;
 }
 
-function isUnder(path: string, folders: string[]): boolean {
+export function isUnder(path: string, folders: string[]): boolean {
   return folders.some((folder) => `${path}${sep}`.startsWith(folder.endsWith(sep) ? folder : `${folder}${sep}`));
 }

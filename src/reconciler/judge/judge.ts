@@ -26,8 +26,21 @@ export class Judge {
     }
     const paired = await this.comparePair(reference);
     if (!isOnSameData || reported.checksum === reference.checksum) return paired;
-    if (paired.verdict === "mismatch") return rerun.contextDoubt ? paired : { ...paired, basis: "reported" };
-    return (await this.hasOneAnswer(reference)) ? this.blameApplicationRun(reference) : paired;
+    const doubt = rerun.contextDoubt ?? rerun.rewriteDoubt;
+    if (paired.verdict === "mismatch") return doubt ? paired : { ...paired, basis: "reported" };
+    if (await this.hasOneAnswer(reference)) return this.blameApplicationRun(reference, doubt);
+    if (await this.mayExplainApplicationRun(reference)) return paired;
+    const detail =
+      "The application got another result than both sides get now, and the query may or may not allow that.";
+    throw new Inconclusive(doubt ? "context_differs" : "nondeterministic", detail);
+  }
+
+  /** Rounding keeps the number of rows, and ties that matter show when they are broken either way. */
+  private async mayExplainApplicationRun(reference: Run): Promise<boolean> {
+    const { floats, unsettled } = await this.rerun.freedom();
+    if (unsettled) return true;
+    if ((this.reported.rows ?? reference.rows) !== reference.rows) return false;
+    return floats || !(await this.isSameEitherWay(reference));
   }
 
   private agree(one: Pick<Reported, "checksum" | "order">, other: Run): boolean {
@@ -69,7 +82,10 @@ export class Judge {
   private async hasOneAnswer(reference: Run): Promise<boolean> {
     const { ties, floats, unsettled } = await this.rerun.freedom();
     if (unsettled || floats || ties === "inner") return false;
-    if (ties === "none") return true;
+    return ties === "none" || this.isSameEitherWay(reference);
+  }
+
+  private async isSameEitherWay(reference: Run): Promise<boolean> {
     for (const variant of ["settled", "settled_in_reverse"] as const) {
       const settled = await this.runner.once("reference", variant).catch(ignoreFailedRewrite);
       if (settled?.checksum !== reference.checksum) return false;
@@ -100,8 +116,8 @@ export class Judge {
   }
 
   /** Both sides agree now, yet the application got something else from the same files. */
-  private async blameApplicationRun(reference: Run): Promise<Judgement> {
-    const { contextDoubt, engineVersion } = this.rerun;
+  private async blameApplicationRun(reference: Run, contextDoubt: string | undefined): Promise<Judgement> {
+    const { engineVersion } = this.rerun;
     const doubt = this.reported.engineVersion === engineVersion ? contextDoubt : "it ran on another engine version";
     if (doubt) throw new Inconclusive("context_differs", `The application got another result, but ${doubt}.`);
     this.requireAgreement(reference, await this.runner.again("reference", "as_written"));

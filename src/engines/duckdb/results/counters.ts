@@ -1,6 +1,6 @@
 import type { Counters } from "../../../core/counters.js";
 import type { FileVersion } from "../../../metadata/files/file-version.js";
-import { rowGroupSizes } from "../../../metadata/parquet/row-group-sizes.js";
+import { rowGroupSizes } from "../../../metadata/parquet/footer-facts.js";
 import { hasPushedFilter, type Operator, operatorsOf, type Profile, parquetScansOf } from "./profile.js";
 
 const HIVE_FOLDER = /[\\/][^\\/=]+=[^\\/]*[\\/]/;

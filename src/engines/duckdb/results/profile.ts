@@ -1,5 +1,4 @@
 import { readFileSync, writeFileSync } from "node:fs";
-import { quoteString } from "../../../core/sql/quote.js";
 
 /** The parts of DuckDB's JSON profile that prunewatch reads. */
 export interface Profile {
@@ -17,30 +16,14 @@ export interface Operator {
   children?: Operator[];
 }
 
-const METRICS = [
-  "io.total_bytes_read",
-  "query.sql",
-  "operator.type",
-  "operator.extra_info",
-  "operator.intermediate_rows",
-  "operator.row_groups_scanned",
-  "operator.total_row_groups_to_scan",
-];
-
-/** The file to which one connection writes the profile of each query, once its result is drained. */
+/**
+ * The file to which one connection writes the profile of each query, once its result is drained.
+ * Its name must end in `.txt` to be set while profiling is off.
+ */
 export class ProfileFile {
   constructor(readonly path: string) {}
 
-  get enableSql(): string {
-    const metrics = METRICS.map(quoteString).join(", ");
-    return `SET enable_profiling = 'json'; SET profiling_output = ${quoteString(this.path)}; SET tracked_metrics = [${metrics}]`;
-  }
-
   /** Profiles hold the query's literals, so only the owner may read the file. */
-  create(): void {
-    writeFileSync(this.path, "", { mode: 0o600, flag: "a" });
-  }
-
   clear(): void {
     writeFileSync(this.path, "", { mode: 0o600 });
   }

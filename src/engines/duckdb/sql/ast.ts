@@ -20,6 +20,7 @@ export interface Node {
   expr?: Node;
   rename_list?: unknown[];
   subquery_type?: string;
+  comparison_type?: string;
   filter?: Node;
   order_bys?: Node;
 

@@ -49,6 +49,12 @@ export function selectAllFrom(table: Node): Node {
   };
 }
 
+/** `(SELECT expression)`. */
+export function scalarSubquery(expression: Node): Node {
+  const node = { ...selectAllFrom({ type: "EMPTY" }), select_list: [expression] };
+  return { ...subquery(node), class: "SUBQUERY", subquery_type: "SCALAR", comparison_type: "INVALID" };
+}
+
 /** `read_parquet(path)` in place of a table reference, under the same names. */
 export function parquetScan(path: string, reference: Node, name: string): Node {
   const { alias = name, column_name_alias, sample } = reference;

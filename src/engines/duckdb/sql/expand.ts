@@ -1,23 +1,16 @@
 import { parse as parsePath } from "node:path";
 import { Inconclusive } from "../../../core/verdict.js";
 import type { Definition } from "../context.js";
-import {
-  type Argument,
-  argumentsOf,
-  become,
-  calledName,
-  childrenOf,
-  descendants,
-  isQueryNode,
-  type Node,
-} from "./ast.js";
+import { type Argument, argumentsOf, become, calledName, childrenOf, descendants, type Node } from "./ast.js";
 import { column, parquetScan, subquery } from "./build.js";
+import { isAggregate } from "./functions.js";
 import { applyMacro, chooseOverload } from "./macro.js";
 import { isNamedBy, type Names } from "./names.js";
 import type { Parser } from "./parser.js";
 
 const MAX_NODES = 500_000;
 const MAX_DEPTH = 100;
+const BUILT_IN_SCHEMA = /^(system|main|pg_catalog|(system|memory)\.main)$/i;
 
 /** A query with its views, macros and variables written out, so that one tree shows all that it does. */
 export interface Expansion {
@@ -25,8 +18,8 @@ export interface Expansion {
   used: Set<Definition>;
   /** References to tables that are not views, files or common table expressions. */
   tables: Node[];
-  /** Why the written-out query may not mean what DuckDB took it to mean. */
-  doubt?: string;
+  /** A name fitted several definitions, and DuckDB may have chosen another. */
+  guessed: boolean;
 }
 
 interface Scope {
@@ -40,15 +33,15 @@ export async function expand(sql: string, names: Names, parser: Parser): Promise
   const expander = new Expander(names, parser);
   const query = await parser.parse(sql);
   await expander.visit(query, { ctes: [], depth: 0 });
-  const { used, tables, doubt } = expander;
+  const { used, tables, guessed } = expander;
   dropSchemaQualifiers(query, [...used]);
-  return { query, used, tables, doubt };
+  return { query, used, tables, guessed };
 }
 
 class Expander {
   readonly used = new Set<Definition>();
   readonly tables: Node[] = [];
-  doubt?: string;
+  guessed = false;
   private nodes = 0;
 
   constructor(
@@ -64,14 +57,18 @@ class Expander {
     const inlined = await this.inlineCall(node, scope);
     if (inlined) return this.visit(node, { ...scope, depth: scope.depth + 1 });
 
+    undotAggregate(node);
+
     const { cte_map, function: tableFunction, ...rest } = node;
-    let ctes = node.cte_name ? [...scope.ctes, node.cte_name.toLowerCase()] : scope.ctes;
+    let { ctes } = scope;
     for (const { key, value } of cte_map?.map ?? []) {
       for (const child of childrenOf(value)) await this.visit(child, { ...scope, ctes });
       ctes = [...ctes, key.toLowerCase()];
     }
     for (const child of childrenOf([rest, argumentsOf(tableFunction)].flatMap(Object.values))) {
-      await this.visit(child, { ...scope, ctes });
+      // Only the second arm of a recursive query sees the query's own name.
+      const own = node.cte_name && child === node.right ? [node.cte_name.toLowerCase()] : [];
+      await this.visit(child, { ...scope, ctes: [...ctes, ...own] });
     }
   }
 
@@ -101,8 +98,6 @@ class Expander {
     const macro = chooseOverload(overloads, given);
     const body = await applyMacro(macro, given, this.parser);
     this.used.add(macro);
-    const passesColumns = given.some(({ expression }) => descendants(expression).some((part) => part.column_names));
-    if (passesColumns && descendants(body).some(isQueryNode)) this.doubt = "a macro takes a column into a subquery";
     become(node, call === node ? { ...body, alias: node.alias } : asTable(body, node, macro));
     return true;
   }
@@ -121,9 +116,17 @@ class Expander {
 
   private lookUp(path: string[], kinds: Definition["kind"][], scope: Scope): Definition[] {
     const { found, guessed } = this.names.lookUp(path, kinds, scope.view);
-    if (guessed) this.doubt = "a name is defined in several schemas";
+    this.guessed ||= guessed;
     return found;
   }
+}
+
+/** `x.sum()` is `sum(x)`, and whatever looks at an aggregate's inputs has to find them among its arguments. */
+function undotAggregate(node: Node): void {
+  const qualifiers = node.qualified_name?.path?.slice(0, -1) ?? [];
+  if (qualifiers.length === 0 || !isAggregate(calledName(node)) || BUILT_IN_SCHEMA.test(qualifiers.join("."))) return;
+  const undotted = { qualified_name: { path: [calledName(node)] }, schema: undefined, catalog: undefined };
+  Object.assign(node, undotted, { arguments: [{ expression: column(qualifiers) }, ...(node.arguments ?? [])] });
 }
 
 function asTable(body: Node, reference: Node, { name, columns = [] }: Definition): Node {

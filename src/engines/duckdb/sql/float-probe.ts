@@ -1,6 +1,12 @@
-import { argumentsOf, descendants, type Node } from "./ast.js";
+import { argumentsOf, calledName, descendants, type Node } from "./ast.js";
 import { call, caseWhen, operator, string, TRUE } from "./build.js";
 import { floatAggregatesOf } from "./freedom.js";
+
+/** Other float aggregates round whatever their input, and a PIVOT drops the probe's filter. */
+export function canProbe(query: Node, aggregates: Node[]): boolean {
+  const isExactOverIntegers = (aggregate: Node): boolean => /^(sum|avg|mean)$/.test(calledName(aggregate));
+  return aggregates.every(isExactOverIntegers) && !descendants(query).some(({ type }) => type === "PIVOT");
+}
 
 /**
  * A copy of the query that binds only if none of its sums is over floats. The tree has no types, so each sum gets a

@@ -58,7 +58,7 @@ export function unsettledIn(query: Node, settings: Context["settings"]): string 
 function unsettledExpression(node: Node): string | undefined {
   const name = calledName(node);
   const operands = argumentsOf(node).length;
-  if (CLOCKS.has(name) || CLOCKS.has(bareName(node)) || (name === "age" && operands === 1)) return "reads the clock";
+  if (CLOCKS.has(name) || CLOCKS.has(bareName(node)) || (name === "age" && operands < 2)) return "reads the clock";
   if (UNSETTLED_AGGREGATES.has(name) || (name === "mode" && operands === 0)) {
     return `calls ${name}(), whose result can vary from run to run`;
   }

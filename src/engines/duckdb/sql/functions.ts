@@ -29,7 +29,7 @@ export const ORDER_FREE_AGGREGATES = names(`
   count count_star count_if countif min max bool_and bool_or bit_and bit_or bit_xor bitstring_agg histogram
   histogram_exact median mad quantile quantile_cont quantile_disc regr_count decimal_average sum_no_overflow`);
 
-/** Their rounding depends on the order of their input. For `sum` that holds only over floats. */
+/** Their rounding depends on the order of their input. For `sum` and `avg` that holds only over floats. */
 export const FLOAT_AGGREGATES = names(`
   sum avg mean favg fsum kahan_sum sumkahan product entropy corr covar_pop covar_samp kurtosis kurtosis_pop skewness
   sem stddev stddev_pop stddev_samp var_pop var_samp variance regr_avgx regr_avgy regr_intercept regr_r2 regr_slope

@@ -1,4 +1,4 @@
-import type { Definition, Place } from "../context.js";
+import type { Definition, Home, Place } from "../context.js";
 
 const same = (a: string | undefined, b: string): boolean => a?.toLowerCase() === b.toLowerCase();
 
@@ -14,7 +14,7 @@ export class Names {
 
   constructor(
     definitions: Definition[],
-    private readonly home: Place,
+    private readonly home: Home,
   ) {
     for (const definition of definitions) {
       const name = definition.name.toLowerCase();
@@ -27,10 +27,23 @@ export class Names {
     const candidates = (this.byName.get(path.at(-1)?.toLowerCase() ?? "") ?? []).filter(
       (definition) => kinds.includes(definition.kind) && isNamedBy(path.slice(0, -1), definition),
     );
+    const inMainOf = (place: Place | undefined): Place | undefined => place && { ...place, schema: "main" };
+    const searchPath = (this.home.searchPath ?? "")
+      .split(",")
+      .filter(Boolean)
+      .map((entry) => entry.replaceAll('"', "").split("."));
     const at = (place: Place | undefined): Definition[] =>
       candidates.filter(({ database, schema }) => database === place?.database && schema === place.schema);
-    const searched = [{ database: "temp", schema: "main" }, from, this.home].map(at).find((found) => found.length > 0);
-    const found = searched ?? at(candidates.find(({ schema }) => schema === "main") ?? candidates[0]);
-    return { found, guessed: found.length < candidates.length && (!searched || from !== undefined) };
+    const searched = [
+      ...[{ database: "temp", schema: "main" }, from, this.home].map(at),
+      ...searchPath.map((entry) => at(candidates.find((candidate) => isNamedBy(entry, candidate)))),
+      ...[from, this.home].map(inMainOf).map(at),
+    ].find((found) => found.length > 0);
+    // A qualifier reaches beyond the search path.
+    const qualified =
+      path.length > 1 ? at(candidates.find(({ database }) => database === this.home.database) ?? candidates[0]) : [];
+    const found = searched ?? qualified;
+    const isPlain = from === undefined && searchPath.length < 2 && searched !== undefined;
+    return { found, guessed: found.length > 0 && found.length < candidates.length && !isPlain };
   }
 }

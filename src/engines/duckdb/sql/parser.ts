@@ -27,6 +27,9 @@ export class Parser {
     const { statements = [], error_type, error_message }: Serialised = JSON.parse(json);
     if (error_type === "parser") throw new Inconclusive("not_replayable", "The SQL does not parse.", error_message);
     const [first, second] = statements;
+    if (!first && /^\s*pivot\b/i.test(sql)) {
+      throw new Inconclusive("not_replayable", "A PIVOT without IN creates a type, so list its values with IN.");
+    }
     if (!first || second) throw new Inconclusive("refused", "A rerun is exactly one SELECT statement.");
     return first.node;
   }
@@ -49,8 +52,8 @@ export class Parser {
     return json;
   }
 
-  private async evaluate(expression: string): Promise<string> {
-    const result = await this.connection.run(`SELECT ${expression} AS value`);
+  private async evaluate(call: string): Promise<string> {
+    const result = await this.connection.run(`SELECT system.main.${call} AS value`);
     return String(result.getChunk(0).getColumnVector(0).getItem(0));
   }
 }

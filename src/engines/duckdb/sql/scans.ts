@@ -23,6 +23,9 @@ export function pathsOf(scan: Node, parameters: Parameter[]): string[] {
   if (paths.some((path) => URL_SCHEME.test(path))) {
     throw new Inconclusive("refused", "The query reads a URL, and a source holds local files only.");
   }
+  if (paths.some((path) => path.startsWith("~"))) {
+    throw new Inconclusive("not_replayable", "A path starts with ~, which is another folder for another user.");
+  }
   return paths;
 }
 

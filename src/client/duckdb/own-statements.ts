@@ -1,0 +1,20 @@
+import type { DuckDBConnection, DuckDBPreparedStatement } from "@duckdb/node-api";
+
+/** Every function in the client's own SQL is qualified, since a macro of the application's could hide it. */
+export const SYSTEM = "system.main";
+
+export const setting = (name: string): string => `${SYSTEM}.current_setting('${name}')`;
+
+/** The statements that the client runs again and again, each prepared once. */
+export class OwnStatements {
+  private readonly prepared = new Map<string, DuckDBPreparedStatement>();
+
+  constructor(private readonly connection: DuckDBConnection) {}
+
+  /** The first value of the result, as text. */
+  async valueOf(sql: string): Promise<string> {
+    const statement = this.prepared.get(sql) ?? (await this.connection.prepare(sql));
+    this.prepared.set(sql, statement);
+    return String((await statement.run()).getChunk(0).getColumnVector(0).getItem(0));
+  }
+}
