@@ -44,6 +44,11 @@ test("paths are relative to the file, variables are filled in, and the rest has 
     budget: { seconds: 120, memoryBytes: 512e6, threads: 2, share: 0.1 },
   });
   expect(load(`\ufeff${FULL.replaceAll("\n", "  \r\n")}`)).toEqual(config);
+  expect(load(`# note${FULL}`.replaceAll("\n", "\r").replace("duckdb", "DuckDB"))).toEqual(config);
+});
+
+test("the example loads", () => {
+  expect([...loadConfig("examples/prunewatch.yaml").sources.keys()]).toEqual(["lake"]);
 });
 
 test.each(["", "# nothing yet\n", "sources:\nsampling:\n  # rate: 1\n"])("%j is all defaults", (text) => {

@@ -6,7 +6,8 @@ import { type ConfigFile, fileSchema } from "./schema.js";
 /** Every mistake is told in one line, as `file:line: what is wrong`. */
 export function readConfigFile(path: string): ConfigFile {
   const lineCounter = new LineCounter();
-  const document = parseDocument(readText(path), { lineCounter, prettyErrors: false });
+  // The parser takes a lone CR for part of a comment, and with it the rest of the file.
+  const document = parseDocument(readText(path).replace(/\r\n?/g, "\n"), { lineCounter, prettyErrors: false });
   const fail = (offset: number, problem: string): never => {
     throw new UsageError(`${path}:${lineCounter.linePos(offset).line}: ${problem}.`);
   };

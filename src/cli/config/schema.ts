@@ -47,7 +47,7 @@ const table = z.preprocess(
 );
 
 const source = section({
-  engine: z.literal("duckdb", "must be duckdb"),
+  engine: z.string("must be duckdb").toLowerCase().pipe(z.literal("duckdb", "must be duckdb")),
   namespace: text.optional(),
   tables: z.record(z.string(), table, { error: mapping }).default({}),
   roots: z.array(text, "must be a list of folders, such as [./exports]").default([]),
