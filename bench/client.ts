@@ -37,6 +37,7 @@ export const clientBenchmark: Benchmark = async (scratch) => {
     figures.push(overhead(name, times.bare / size, times.wrapped / size));
   }
   figures.push(await afterAPause(small.instance, url, cases[0][2]));
+  figures.push(await onANewConnection(small.instance, url, cases[0][2]));
   await shutdown();
   sink.close();
   return figures;
@@ -52,6 +53,17 @@ async function afterAPause(instance: DuckDBInstance, url: string, sqlFor: (n: nu
     wrapped: (n) => wrapped.runAndReadAll(sqlFor(n)),
   });
   return overhead("one_row_after_a_pause", times.bare, times.wrapped);
+}
+
+/** The first query on a connection also lists its views. */
+async function onANewConnection(instance: DuckDBInstance, url: string, sqlFor: (n: number) => string): Promise<Figure> {
+  const queryOn = async (db: DuckDBConnection, n: number): Promise<unknown> =>
+    db.runAndReadAll(sqlFor(n)).finally(() => db.closeSync());
+  const times = await race(101, {
+    bare: async (n) => queryOn(await instance.connect(), n),
+    wrapped: async (n) => queryOn(instrumentDuckDB(await instance.connect(), { url }), n),
+  });
+  return overhead("one_row_on_a_new_connection", times.bare, times.wrapped);
 }
 
 function overhead(name: string, bare_ms: number, wrappedMs: number): Figure {

@@ -22,7 +22,7 @@ const show = (value: number): string => Number(value.toPrecision(3)).toLocaleStr
 function describe({ name, measured, ratio, target, met }: Figure): string {
   const absolute = Object.entries(measured).map(([unit, value]) => `${unit} ${show(value)}`);
   const verdict = target ? `  [${target}${met === undefined ? "" : met ? ": met" : ": MISSED"}]` : "";
-  return `${name.padEnd(34)}${(ratio ? `${ratio.toFixed(2)}x` : "").padStart(7)}  ${absolute.join(", ")}${verdict}`;
+  return `${name.padEnd(36)}${(ratio ? `${ratio.toFixed(2)}x` : "").padStart(7)}  ${absolute.join(", ")}${verdict}`;
 }
 
 const machine = `${availableParallelism()} cores of ${cpus()[0]?.model}, Node ${process.version}`;
