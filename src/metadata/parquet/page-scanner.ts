@@ -77,7 +77,7 @@ export class PageScanner {
   }
 }
 
-function firstDenied({ bytes, starts, ends, count }: Values, filter: BloomFilter): number {
-  for (let i = 0; i < count; i++) if (!filter.mayContain(bytes, starts[i] as number, ends[i] as number)) return i;
+function firstDenied({ view, starts, ends, count }: Values, filter: BloomFilter): number {
+  for (let i = 0; i < count; i++) if (!filter.mayContain(view, starts[i] as number, ends[i] as number)) return i;
   return -1;
 }

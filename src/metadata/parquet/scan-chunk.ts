@@ -32,7 +32,7 @@ export async function scanChunk(
   bloomFilter?: BloomFilter,
 ): Promise<ScannedChunk> {
   if (chunk.encrypted) throw new Unreadable("encrypted", "the column is encrypted");
-  const decompress = await decompressorFor(chunk.codec);
+  const decompress = decompressorFor(chunk.codec);
   const scannerFor = (need: Need): PageScanner => new PageScanner(leaf, decompress, need, bloomFilter);
   if (chunk.columnIndex) return scanPages(window, chunk, scannerFor("each page's values"));
   if (!bloomFilter) {

@@ -4,6 +4,7 @@ import { firstLineOf } from "../../../core/errors.js";
 import { corrupt, Unreadable } from "../../auditor/unreadable.js";
 import { checkPieceSize } from "../../files/read-window.js";
 import { Cursor, viewOf } from "../format/cursor.js";
+import { zstdSizeRange } from "./zstd-frames.js";
 
 /** The output is the caller's to keep, unless the column is not compressed: then it is the input. */
 export type Decompress = (input: Uint8Array, size: number) => Uint8Array;
@@ -17,7 +18,7 @@ const HIGHEST_LZ_RATIO = 256;
 const require = createRequire(import.meta.url);
 
 // A codec is loaded when a file first needs it.
-const LOADERS: Partial<Record<Codec, () => Decompress | Promise<Decompress>>> = {
+const LOADERS: Partial<Record<Codec, () => Decompress>> = {
   UNCOMPRESSED: () => (input) => input,
   SNAPPY: loadSnappy,
   GZIP: () => (input, size) => gunzipSync(input, zlibOptions(size)),
@@ -26,19 +27,19 @@ const LOADERS: Partial<Record<Codec, () => Decompress | Promise<Decompress>>> = 
   LZ4_RAW: loadLz4,
   ZSTD: loadZstd,
 };
-const loaded = new Map<number, Promise<Decompress>>();
+const loaded = new Map<number, Decompress>();
 
-export function decompressorFor(codec: number): Promise<Decompress> {
+export function decompressorFor(codec: number): Decompress {
   const decompress = loaded.get(codec) ?? load(CODECS[codec]);
   loaded.set(codec, decompress);
   return decompress;
 }
 
-async function load(codec: Codec | undefined): Promise<Decompress> {
+function load(codec: Codec | undefined): Decompress {
   const loader = codec && LOADERS[codec];
   if (!loader) throw new Unreadable("unsupported", `${codec ?? "its"} compression is not supported`);
   try {
-    const decompress = await loader();
+    const decompress = loader();
     return codec === "UNCOMPRESSED" ? decompress : checked(decompress);
   } catch (error) {
     throw new Unreadable("unsupported", `the ${codec} codec did not load (${firstLineOf(error)})`);
@@ -99,9 +100,14 @@ function withHadoopFrames(decompressBlock: Decompress): Decompress {
   };
 }
 
-async function loadZstd(): Promise<Decompress> {
-  const { ZSTDDecoder } = await import("zstddec");
-  const decoder = new ZSTDDecoder();
-  await decoder.init();
-  return (input, size) => decoder.decode(input, size);
+function loadZstd(): Decompress {
+  const { Decoder }: typeof import("@toondepauw/node-zstd") = require("@toondepauw/node-zstd");
+  const decoder = new Decoder();
+  return (input, size) => {
+    // The decoder takes no limit on its output.
+    const { least, most } = zstdSizeRange(input);
+    if (size < least || size > most) throw wrongSize();
+    checkPieceSize(most);
+    return decoder.decodeSync(Buffer.from(input.buffer, input.byteOffset, input.length));
+  };
 }

@@ -1,0 +1,109 @@
+import { endianness } from "node:os";
+
+// V8 compiles BigInt arithmetic to plain 64-bit instructions if the operands come from a BigUint64Array and the results
+// are cut to 64 bits. A BigInt that is passed or returned may be allocated, so the steps share these registers instead.
+const registers = new BigUint64Array(6);
+const HASH = 4;
+const WORD = 5;
+const halves = new Int32Array(registers.buffer);
+const LOW = endianness() === "LE" ? 0 : 1;
+const HIGH = 1 - LOW;
+
+const PRIME_1 = 0x9e3779b185ebca87n;
+const PRIME_2 = 0xc2b2ae3d27d4eb4fn;
+const PRIME_3 = 0x165667b19e3779f9n;
+const PRIME_4 = 0x85ebca77c2b2ae63n;
+const PRIME_5 = 0x27d4eb2f165667c5n;
+
+const STRIPE_BYTES = 32;
+/** The first four registers each take every fourth word of a long value. */
+const LANES = 4;
+const LANE_SEEDS = BigUint64Array.of(PRIME_1 + PRIME_2, PRIME_2, 0n, -PRIME_1);
+
+/** The halves of the last hash, as signed integers. */
+export const lowHalf = (): number => halves[2 * HASH + LOW] as number;
+export const highHalf = (): number => halves[2 * HASH + HIGH] as number;
+
+/** XXH64 with seed 0. A call into a library costs several times as much as hashing a short value. */
+export function xxh64(view: DataView, start: number, end: number): void {
+  let at = start;
+  if (end - start >= STRIPE_BYTES) at = mixStripes(view, start, end);
+  else registers[HASH] = PRIME_5;
+  load(end - start, 0);
+  registers[HASH] = (registers[HASH] as bigint) + (registers[WORD] as bigint);
+  for (; at + 8 <= end; at += 8) {
+    load(view.getInt32(at, true), view.getInt32(at + 4, true));
+    mixWord();
+  }
+  if (at + 4 <= end) {
+    load(view.getInt32(at, true), 0);
+    mixHalfWord();
+    at += 4;
+  }
+  for (; at < end; at++) {
+    load(view.getUint8(at), 0);
+    mixByte();
+  }
+  avalanche();
+}
+
+function load(low: number, high: number): void {
+  halves[2 * WORD + LOW] = low;
+  halves[2 * WORD + HIGH] = high;
+}
+
+/** Returns the offset after the last whole stripe. */
+function mixStripes(view: DataView, start: number, end: number): number {
+  for (let lane = 0; lane < LANES; lane++) registers[lane] = LANE_SEEDS[lane] as bigint;
+  const stripesEnd = end - ((end - start) % STRIPE_BYTES);
+  for (let at = start, lane = 0; at < stripesEnd; at += 8, lane = (lane + 1) % LANES) {
+    load(view.getInt32(at, true), view.getInt32(at + 4, true));
+    const sum = BigInt.asUintN(64, (registers[lane] as bigint) + (registers[WORD] as bigint) * PRIME_2);
+    registers[lane] = BigInt.asUintN(64, ((sum << 31n) | (sum >> 33n)) * PRIME_1);
+  }
+  mergeLanes();
+  return stripesEnd;
+}
+
+function mergeLanes(): void {
+  const a = registers[0] as bigint;
+  const b = registers[1] as bigint;
+  const c = registers[2] as bigint;
+  const d = registers[3] as bigint;
+  registers[HASH] = BigInt.asUintN(
+    64,
+    ((a << 1n) | (a >> 63n)) + ((b << 7n) | (b >> 57n)) + ((c << 12n) | (c >> 52n)) + ((d << 18n) | (d >> 46n)),
+  );
+  for (let lane = 0; lane < LANES; lane++) {
+    absorb(lane);
+    registers[HASH] = BigInt.asUintN(64, (registers[HASH] as bigint) * PRIME_1 + PRIME_4);
+  }
+}
+
+function absorb(register: number): void {
+  const word = BigInt.asUintN(64, (registers[register] as bigint) * PRIME_2);
+  registers[HASH] = BigInt.asUintN(64, (registers[HASH] as bigint) ^ (((word << 31n) | (word >> 33n)) * PRIME_1));
+}
+
+function mixWord(): void {
+  absorb(WORD);
+  const hash = registers[HASH] as bigint;
+  registers[HASH] = BigInt.asUintN(64, ((hash << 27n) | (hash >> 37n)) * PRIME_1 + PRIME_4);
+}
+
+function mixHalfWord(): void {
+  const hash = BigInt.asUintN(64, (registers[HASH] as bigint) ^ ((registers[WORD] as bigint) * PRIME_1));
+  registers[HASH] = BigInt.asUintN(64, ((hash << 23n) | (hash >> 41n)) * PRIME_2 + PRIME_3);
+}
+
+function mixByte(): void {
+  const hash = BigInt.asUintN(64, (registers[HASH] as bigint) ^ ((registers[WORD] as bigint) * PRIME_5));
+  registers[HASH] = BigInt.asUintN(64, ((hash << 11n) | (hash >> 53n)) * PRIME_1);
+}
+
+function avalanche(): void {
+  let hash = registers[HASH] as bigint;
+  hash = BigInt.asUintN(64, (hash ^ (hash >> 33n)) * PRIME_2);
+  hash = BigInt.asUintN(64, (hash ^ (hash >> 29n)) * PRIME_3);
+  registers[HASH] = BigInt.asUintN(64, hash ^ (hash >> 32n));
+}
