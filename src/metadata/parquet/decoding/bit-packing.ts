@@ -4,11 +4,15 @@ import { EndOfBytes } from "../format/cursor.js";
 export class PackedBits {
   private base = 0;
   private bit = 0;
+  /** V8 does not inline a DataView's `byteLength`. */
+  private readonly size: number;
 
   constructor(
     private readonly view: DataView,
     private readonly width: number,
-  ) {}
+  ) {
+    this.size = view.byteLength;
+  }
 
   moveTo(offset: number): void {
     this.base = offset;
@@ -17,18 +21,18 @@ export class PackedBits {
 
   skip(count: number): void {
     const endBit = this.bit + count * this.width;
-    if (this.base + ((endBit + 7) >> 3) > this.view.byteLength) throw new EndOfBytes();
+    if (this.base + ((endBit + 7) >> 3) > this.size) throw new EndOfBytes();
     this.base += endBit >> 3;
     this.bit = endBit & 7;
   }
 
   /** Unpacks the next `count` integers. Returns a negative number if one of them is above `limit`. */
   unpack(target: Int32Array, at: number, count: number, limit: number): number {
-    const { view, width, base, bit } = this;
+    const { view, size, width, base, bit } = this;
     this.skip(count);
     let signs = 0;
     // One 32-bit load holds any integer of up to 25 bits, but would overrun the last few bytes.
-    if (width <= 25 && this.base + 4 <= view.byteLength) {
+    if (width <= 25 && this.base + 4 <= size) {
       const mask = (1 << width) - 1;
       for (let i = at, end = at + count, next = bit; i < end; i++, next = (next + width) | 0) {
         const value = (view.getInt32((base + (next >> 3)) | 0, true) >> (next & 7)) & mask;
@@ -38,7 +42,7 @@ export class PackedBits {
       return signs;
     }
     for (let i = 0; i < count; i++) {
-      const value = bitsAt(view, base, bit + i * width, width);
+      const value = bitsAt(view, size, base, bit + i * width, width);
       target[at + i] = value;
       signs |= value | (limit - value);
     }
@@ -46,12 +50,12 @@ export class PackedBits {
   }
 }
 
-/** The integer of `width` bits, at most 32, that starts `bit` bits after the byte at `base`. */
-export function bitsAt(view: DataView, base: number, bit: number, width: number): number {
+/** The integer of `width` bits, at most 32, that starts `bit` bits after byte `base` of `size`. */
+export function bitsAt(view: DataView, size: number, base: number, bit: number, width: number): number {
   const offset = base + (bit >>> 3);
   const shift = bit & 7;
   let value = 0;
-  if (offset + 5 <= view.byteLength) {
+  if (offset + 5 <= size) {
     value = (view.getInt32(offset, true) >>> shift) | ((view.getUint8(offset + 4) << 1) << (31 - shift));
   } else {
     for (let got = -shift, next = offset; got < width; got += 8, next++) {

@@ -1,8 +1,7 @@
 import { corrupt } from "../../auditor/unreadable.js";
-import { checkPieceSize } from "../../files/read-window.js";
 import { Cursor, EndOfBytes, viewOf } from "../format/cursor.js";
 import { bitsAt } from "./bit-packing.js";
-import { BATCH, fixedWidthValues, sharedEnds, sharedStarts, type ValueReader, Values } from "./values.js";
+import { BATCH, fixedWidthValues, type ValueReader } from "./values.js";
 
 /** A 64-bit integer in two halves. BigInt arithmetic would allocate for every value. */
 interface Halves {
@@ -23,10 +22,17 @@ function readZigzag64(cursor: Cursor): Halves {
   return { low: ((low >>> 1) | (high << 31)) ^ sign, high: (high >>> 1) ^ sign };
 }
 
+/** 1 if the sum of two unsigned halves overflows. */
+const carryOf = (a: number, b: number): number => ((a & b) | ((a | b) & ~(a + b))) >>> 31;
+
+const integerBytes = new Uint8Array(BATCH * 8);
+export const integers = viewOf(integerBytes);
+
 /** DELTA_BINARY_PACKED: blocks of miniblocks, each of bit-packed differences from the block's smallest. */
-class DeltaReader {
+export class DeltaReader {
   private readonly cursor: Cursor;
   private readonly view: DataView;
+  private readonly size: number;
   private readonly miniblocks: number;
   private readonly miniblockSize: number;
   private unread: number;
@@ -43,6 +49,7 @@ class DeltaReader {
   constructor(bytes: Uint8Array) {
     this.cursor = new Cursor(bytes);
     this.view = viewOf(bytes);
+    this.size = bytes.length;
     const blockSize = this.cursor.varint();
     this.nextMiniblock = this.miniblocks = this.cursor.varint();
     this.miniblockSize = blockSize / this.miniblocks;
@@ -59,37 +66,49 @@ class DeltaReader {
     return this.cursor.rest();
   }
 
-  /** Writes little-endian integers of `size` bytes, 4 or 8. */
-  read(target: DataView, size: number, count: number): void {
+  /** Fills `integers` with little-endian integers of `size` bytes, 4 or 8. */
+  read(size: number, count: number): void {
     if (count > this.unread) throw new EndOfBytes();
     this.unread -= count;
     for (let filled = 0; filled < count; ) {
       if (this.leftInMiniblock === 0) this.startMiniblock();
       const length = Math.min(this.leftInMiniblock, count - filled);
-      this.sumMiniblock(target, size, filled * size, (filled + length) * size);
+      if (size === 4) this.sum32Bits(filled, filled + length);
+      else this.sum64Bits(filled, filled + length);
+      this.bit += length * this.width;
       this.leftInMiniblock -= length;
       filled += length;
     }
   }
 
-  private sumMiniblock(target: DataView, size: number, from: number, to: number): void {
-    const { view, base, width, minDelta } = this;
+  private sum32Bits(from: number, to: number): void {
+    const { view, size, base, width } = this;
     const lowWidth = Math.min(width, 32);
+    const least = this.minDelta.low;
+    let { low } = this.last;
+    for (let i = from, bit = this.bit; i < to; i++, bit += width) {
+      low = (low + least + bitsAt(view, size, base, bit, lowWidth)) | 0;
+      integers.setInt32(i * 4, low, true);
+    }
+    this.last.low = low;
+  }
+
+  private sum64Bits(from: number, to: number): void {
+    const { view, size, base, width } = this;
+    const lowWidth = Math.min(width, 32);
+    const { low: leastLow, high: leastHigh } = this.minDelta;
     let { low, high } = this.last;
-    let bit = this.bit;
-    for (let offset = from; offset < to; offset += size, bit += width) {
-      const sum = (low >>> 0) + (minDelta.low >>> 0) + (bitsAt(view, base, bit, lowWidth) >>> 0);
-      low = sum | 0;
-      target.setInt32(offset, low, true);
-      if (size === 8) {
-        const highBits = width > 32 ? bitsAt(view, base, bit + 32, width - 32) : 0;
-        high = (high + minDelta.high + highBits + ((sum * 2 ** -32) | 0)) | 0;
-        target.setInt32(offset + 4, high, true);
-      }
+    for (let i = from, bit = this.bit; i < to; i++, bit += width) {
+      const lowBits = bitsAt(view, size, base, bit, lowWidth);
+      const highBits = width > 32 ? bitsAt(view, size, base, bit + 32, width - 32) : 0;
+      const step = (leastLow + lowBits) | 0;
+      high = (high + leastHigh + highBits + carryOf(leastLow, lowBits) + carryOf(low, step)) | 0;
+      low = (low + step) | 0;
+      integers.setInt32(i * 8, low, true);
+      integers.setInt32(i * 8 + 4, high, true);
     }
     this.last.low = low;
     this.last.high = high;
-    this.bit = bit;
   }
 
   private startMiniblock(): void {
@@ -108,67 +127,10 @@ class DeltaReader {
   }
 }
 
-const integerBytes = new Uint8Array(BATCH * 8);
-const integers = viewOf(integerBytes);
-
 export function deltaIntegerReader(bytes: Uint8Array, width: number): ValueReader {
   const reader = new DeltaReader(bytes);
   return (count) => {
-    reader.read(integers, width, count);
+    reader.read(width, count);
     return fixedWidthValues(integerBytes, width, count);
-  };
-}
-
-export function deltaLengthReader(bytes: Uint8Array): ValueReader {
-  const lengths = new DeltaReader(bytes);
-  const data = new Cursor(new DeltaReader(bytes).rest());
-  const values = new Values(data.bytes, sharedStarts, sharedEnds);
-  return (count) => {
-    lengths.read(integers, 4, count);
-    for (let i = 0; i < count; i++) {
-      sharedStarts[i] = data.skip(integers.getInt32(i * 4, true));
-      sharedEnds[i] = data.offset;
-    }
-    return values.first(count);
-  };
-}
-
-/** DELTA_BYTE_ARRAY: each value is a prefix of the one before it, and a suffix. `width` is 0 where lengths vary. */
-export function deltaPrefixReader(bytes: Uint8Array, width: number): ValueReader {
-  const prefixLengths = new DeltaReader(bytes);
-  const readSuffixes = deltaLengthReader(new DeltaReader(bytes).rest());
-  let joined = new Uint8Array(0);
-  let previous = new Uint8Array(0);
-  return (count) => {
-    const { bytes: suffixes, starts, ends } = readSuffixes(count);
-    prefixLengths.read(integers, 4, count);
-    let size = previous.length;
-    for (let i = 0, length = previous.length; i < count; i++) {
-      const prefix = integers.getUint32(i * 4, true);
-      if (prefix > length) throw corrupt("a value shares more bytes than the one before it has");
-      length = prefix + (ends[i] as number) - (starts[i] as number);
-      if (width > 0 && length !== width) throw corrupt("a fixed-length value has another length");
-      size += length;
-    }
-    checkPieceSize(size);
-    if (size > joined.length) joined = new Uint8Array(Math.ceil(size * 1.25));
-
-    const target = joined;
-    target.set(previous);
-    let before = 0;
-    let offset = previous.length;
-    for (let i = 0; i < count; i++) {
-      const start = offset;
-      for (let from = before, to = from + integers.getInt32(i * 4, true); from < to; ) {
-        target[offset++] = target[from++] as number;
-      }
-      for (let from = starts[i] as number, to = ends[i] as number; from < to; ) {
-        target[offset++] = suffixes[from++] as number;
-      }
-      starts[i] = before = start;
-      ends[i] = offset;
-    }
-    previous = target.slice(before, offset);
-    return new Values(target, starts, ends).first(count);
   };
 }

@@ -1,4 +1,5 @@
 import type { Layout } from "../format/column-type.js";
+import { compareBytes, sharedWordBytes, sortKey } from "./byte-order.js";
 import { float16 } from "./scalar-of.js";
 import type { Values } from "./values.js";
 
@@ -36,7 +37,7 @@ export function extremesOf(values: Values, layout: Layout): Extremes {
       return ofFloats(values, 8);
     case "boolean":
     case "bytes":
-      return byComparing(values, compareBytes);
+      return ofBytes(values);
     case "big-endian":
       return byComparing(values, compareBigEndian);
     case "int96":
@@ -112,6 +113,38 @@ function ofFloats({ view, starts, count }: Values, width: number): Extremes {
   return found;
 }
 
+/** Most values lie well inside the range so far. One key shows that, where comparing would take two passes. */
+function ofBytes(values: Values): Extremes {
+  const found = startAt(0);
+  // With the last value first, a sorted batch does not move a bound at every step.
+  const last = values.count - 1;
+  const order = compareBytes(values, last, 0);
+  if (order > 0) found.max = last;
+  if (order < 0) found.min = last;
+  for (let i = 1; i <= last; i++) {
+    const { min, max } = found;
+    i = nextOutside(values, i, min, max);
+    if (i > last) break;
+    if (compareBytes(values, i, max) > 0) found.max = i;
+    else found.min = i;
+  }
+  return found;
+}
+
+/** The first value from `from` on that lies outside the values `min` and `max`, or the count if none does. */
+function nextOutside(values: Values, from: number, min: number, max: number): number {
+  const shared = sharedWordBytes(values, min, max);
+  const least = sortKey(values, min, min, shared);
+  const most = sortKey(values, max, min, shared);
+  const { count } = values;
+  for (let i = from; i < count; i++) {
+    const key = sortKey(values, i, min, shared);
+    if (key >= most && compareBytes(values, i, max) > 0) return i;
+    if (key <= least && compareBytes(values, i, min) < 0) return i;
+  }
+  return count;
+}
+
 function byComparing(values: Values, compare: (values: Values, a: number, b: number) => number): Extremes {
   const found = startAt(0);
   for (let i = 1; i < values.count; i++) {
@@ -119,25 +152,6 @@ function byComparing(values: Values, compare: (values: Values, a: number, b: num
     else if (compare(values, i, found.min) < 0) found.min = i;
   }
   return found;
-}
-
-function compareBytes({ bytes, view, starts, ends }: Values, a: number, b: number): number {
-  const startA = starts[a] as number;
-  const startB = starts[b] as number;
-  const lengthA = (ends[a] as number) - startA;
-  const lengthB = (ends[b] as number) - startB;
-  const shared = Math.min(lengthA, lengthB);
-  let i = 0;
-  for (; i + 4 <= shared; i += 4) {
-    const wordA = view.getInt32(startA + i) ^ SIGN_BIT;
-    const wordB = view.getInt32(startB + i) ^ SIGN_BIT;
-    if (wordA !== wordB) return wordA < wordB ? -1 : 1;
-  }
-  for (; i < shared; i++) {
-    const difference = (bytes[startA + i] as number) - (bytes[startB + i] as number);
-    if (difference !== 0) return difference;
-  }
-  return lengthA - lengthB;
 }
 
 /** Two's complement integers of any length. */

@@ -64,11 +64,24 @@ export function byteStreamSplitReader(bytes: Uint8Array, width: number): ValueRe
   let next = 0;
   return (count) => {
     if (next + count > total) throw new EndOfBytes();
-    for (let stream = 0; stream < width; stream++) {
+    let stream = 0;
+    for (; stream + 4 <= width; stream += 4) {
+      joinFourStreams(bytes.subarray(stream * total + next), total, viewOf(joined.subarray(stream)), width, count);
+    }
+    for (; stream < width; stream++) {
       const from = stream * total + next;
       for (let i = 0, to = stream; i < count; i++, to += width) joined[to] = bytes[from + i] as number;
     }
     next += count;
     return fixedWidthValues(joined, width, count);
   };
+}
+
+/** One store for four bytes. The streams start `gap` bytes apart. */
+function joinFourStreams(streams: Uint8Array, gap: number, target: DataView, width: number, count: number): void {
+  for (let i = 0, to = 0; i < count; i++, to += width) {
+    const low = (streams[i] as number) | ((streams[i + gap] as number) << 8);
+    const high = (streams[i + 2 * gap] as number) | ((streams[i + 3 * gap] as number) << 8);
+    target.setInt32(to, low | (high << 16), true);
+  }
 }

@@ -1,7 +1,8 @@
 import { corrupt, Unreadable } from "../../auditor/unreadable.js";
 import type { ColumnType } from "../format/column-type.js";
 import { Encoding } from "../format/page-header.js";
-import { deltaIntegerReader, deltaLengthReader, deltaPrefixReader } from "./delta.js";
+import { deltaIntegerReader } from "./delta.js";
+import { deltaLengthReader, deltaPrefixReader } from "./delta-byte-arrays.js";
 import type { Dictionary } from "./dictionary.js";
 import { byteStreamSplitReader, plainBooleanReader, plainReader, rleBooleanReader } from "./plain.js";
 import type { ValueReader } from "./values.js";
