@@ -60,6 +60,22 @@ test.each([
   expect(stderr.trimEnd().split("\n")).toEqual([expect.stringContaining(message)]);
 });
 
+/** Audits with a clock that gains a minute at every look, so that progress is always due. */
+function slowAudit(isTTY) {
+  const setUp = `let now = 0; performance.now = () => (now += 60000); process.stderr.isTTY = ${isTTY};`;
+  const args = ["--import", `data:text/javascript,${setUp}`, "dist/cli/main.js", "audit", table(["Oslo"]), "--json"];
+  return spawnSync(process.execPath, args, { encoding: "utf8" });
+}
+
+test.each([
+  ["in a log takes a line", false, "auditing: 100%, 0 false claims so far\n"],
+  ["on a terminal is erased at the end", true, "\r\x1b[Kauditing: 100%, 0 false claims so far\r\x1b[K"],
+])("progress %s, and stays off stdout", (_, isTTY, expected) => {
+  const { stdout, stderr } = slowAudit(isTTY);
+  expect(stderr).toBe(expected);
+  expect(JSON.parse(stdout).verdict).toBe("sound");
+});
+
 test("a long list is cut, and says so", () => {
   const unchecked = Array(5).fill({ file: "f", row_group: null, column: null, cause: "encrypted", message: "m" });
   expect(describeNotes({ unchecked }, 2).join()).toMatch(/and 3 more unchecked; --json lists them all\.$/);

@@ -1,8 +1,10 @@
-import { readFileSync, truncateSync } from "node:fs";
-import { join } from "node:path";
+import { readFileSync, rmSync, symlinkSync, truncateSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { isTransient } from "../../src/core/finding.js";
+import { auditFiles } from "../../src/metadata/audit-files.js";
 import { auditPath } from "../../src/metadata/audit-path.js";
+import { versionOf } from "../../src/metadata/files/file-version.js";
 import { Field, forge, int32, save, scratchFolder, withFooter, writeColumns } from "./support/parquet-files.js";
 
 const MAGIC = Buffer.from("PAR1");
@@ -38,6 +40,20 @@ test("a file that was cut short may still be being written", async () => {
   const { findings, unchecked } = await auditPath(path);
   expect(findings).toEqual([]);
   expect(unchecked.map(({ cause }) => isTransient(cause))).toEqual([true]);
+});
+
+test("a file that the system refuses to read is unchecked as io_error, and the rest goes on", async () => {
+  const refused = twoColumns();
+  const files = [refused, twoColumns()].map(versionOf);
+  // Permissions do not stop root, but nobody can open a link to itself.
+  rmSync(refused);
+  symlinkSync(refused, refused);
+  const audits = [];
+  for await (const audit of auditFiles(files, { root: dirname(refused) })) audits.push(audit);
+  expect(audits).toMatchObject([
+    { unchecked: [{ cause: "io_error", message: expect.stringContaining("ELOOP") }] },
+    { findings: [{ column: "b" }], unchecked: [] },
+  ]);
 });
 
 test.each([
