@@ -1,7 +1,7 @@
 import { endianness } from "node:os";
 
-// V8 compiles BigInt arithmetic to plain 64-bit instructions if the operands come from a BigUint64Array and the results
-// are cut to 64 bits. A BigInt that is passed or returned may be allocated, so the steps share these registers instead.
+// V8 compiles BigInt arithmetic to plain 64-bit instructions where the results are cut to 64 bits. It allocates a BigInt
+// that is passed, returned or carried round a loop, so the steps share these registers instead.
 const registers = new BigUint64Array(6);
 const HASH = 4;
 const WORD = 5;
@@ -29,27 +29,19 @@ export function xxh64(view: DataView, start: number, end: number): void {
   let at = start;
   if (end - start >= STRIPE_BYTES) at = mixStripes(view, start, end);
   else registers[HASH] = PRIME_5;
-  load(end - start, 0);
-  registers[HASH] = (registers[HASH] as bigint) + (registers[WORD] as bigint);
+  registers[HASH] = BigInt.asUintN(64, (registers[HASH] as bigint) + BigInt((end - start) | 0));
   for (; at + 8 <= end; at += 8) {
-    load(view.getInt32(at, true), view.getInt32(at + 4, true));
+    loadWord(view, at);
     mixWord();
   }
-  if (at + 4 <= end) {
-    load(view.getInt32(at, true), 0);
-    mixHalfWord();
-    at += 4;
-  }
-  for (; at < end; at++) {
-    load(view.getUint8(at), 0);
-    mixByte();
-  }
+  if (at < end) mixTail(view, at, end);
   avalanche();
 }
 
-function load(low: number, high: number): void {
-  halves[2 * WORD + LOW] = low;
-  halves[2 * WORD + HIGH] = high;
+/** Faster than `getBigUint64`, which V8 does not inline. */
+function loadWord(view: DataView, at: number): void {
+  const low = BigInt(view.getUint32(at, true));
+  registers[WORD] = BigInt.asUintN(64, low | (BigInt(view.getInt32(at + 4, true)) << 32n));
 }
 
 /** Returns the offset after the last whole stripe. */
@@ -57,7 +49,7 @@ function mixStripes(view: DataView, start: number, end: number): number {
   for (let lane = 0; lane < LANES; lane++) registers[lane] = LANE_SEEDS[lane] as bigint;
   const stripesEnd = end - ((end - start) % STRIPE_BYTES);
   for (let at = start, lane = 0; at < stripesEnd; at += 8, lane = (lane + 1) % LANES) {
-    load(view.getInt32(at, true), view.getInt32(at + 4, true));
+    loadWord(view, at);
     const sum = BigInt.asUintN(64, (registers[lane] as bigint) + (registers[WORD] as bigint) * PRIME_2);
     registers[lane] = BigInt.asUintN(64, ((sum << 31n) | (sum >> 33n)) * PRIME_1);
   }
@@ -91,14 +83,18 @@ function mixWord(): void {
   registers[HASH] = BigInt.asUintN(64, ((hash << 27n) | (hash >> 37n)) * PRIME_1 + PRIME_4);
 }
 
-function mixHalfWord(): void {
-  const hash = BigInt.asUintN(64, (registers[HASH] as bigint) ^ ((registers[WORD] as bigint) * PRIME_1));
-  registers[HASH] = BigInt.asUintN(64, ((hash << 23n) | (hash >> 41n)) * PRIME_2 + PRIME_3);
-}
-
-function mixByte(): void {
-  const hash = BigInt.asUintN(64, (registers[HASH] as bigint) ^ ((registers[WORD] as bigint) * PRIME_5));
-  registers[HASH] = BigInt.asUintN(64, ((hash << 11n) | (hash >> 53n)) * PRIME_1);
+/** The last one to seven bytes. */
+function mixTail(view: DataView, start: number, end: number): void {
+  let at = start;
+  if (at + 4 <= end) {
+    const hash = BigInt.asUintN(64, (registers[HASH] as bigint) ^ (BigInt(view.getUint32(at, true)) * PRIME_1));
+    registers[HASH] = BigInt.asUintN(64, ((hash << 23n) | (hash >> 41n)) * PRIME_2 + PRIME_3);
+    at += 4;
+  }
+  for (; at < end; at++) {
+    const hash = BigInt.asUintN(64, (registers[HASH] as bigint) ^ (BigInt(view.getUint8(at)) * PRIME_5));
+    registers[HASH] = BigInt.asUintN(64, ((hash << 11n) | (hash >> 53n)) * PRIME_1);
+  }
 }
 
 function avalanche(): void {
