@@ -50,6 +50,7 @@ export const Field = {
   codec: "field_4",
   values: "field_5",
   dataPageOffset: "field_9",
+  dictionaryPageOffset: "field_11",
   statistics: "field_12",
   bloomFilterOffset: "field_14",
   deprecatedMax: "field_1",

@@ -22,6 +22,9 @@ export class Dictionary {
   /** When only the extremes matter: those of the two entries that no row has used so far. */
   private sought: number[] | undefined;
   private unused: Uint8Array | undefined;
+  private unusedCount: number;
+  private indicesRead = 0;
+  private readonly width: number;
 
   constructor(page: Uint8Array, size: number, { physical, width, layout }: ColumnType, onlyExtremes: boolean) {
     const bytes = physical === "BOOLEAN" ? plainBooleanReader(page)(Math.min(size, 2)).bytes.slice(0, 2) : page;
@@ -32,6 +35,8 @@ export class Dictionary {
       this.entries = new Values(bytes, new Int32Array(size), new Int32Array(size)).first(size);
       locateByteArrays(this.entries, 0);
     }
+    this.width = width;
+    this.unusedCount = size;
     this.batch = new Values(bytes, pickedStarts, pickedEnds, positions);
     const extremes =
       size > 0 && (onlyExtremes || layout.startsWith("float")) ? extremesOf(this.entries, layout) : undefined;
@@ -46,6 +51,7 @@ export class Dictionary {
   /** Lets every entry come out once more, for a page that needs bounds of its own. */
   forgetUses(): void {
     this.unused?.fill(1);
+    this.unusedCount = this.entries.count;
   }
 
   reader(page: Uint8Array): ValueReader {
@@ -53,13 +59,23 @@ export class Dictionary {
     const width = cursor.byte();
     const runs = new HybridReader(cursor.rest(), width, this.entries.count - 1);
     return (count) => {
-      // Once both extremes have been met, no index can change what is known.
-      const isSettled = this.sought?.length === 0;
-      runs.read(isSettled ? undefined : indices, count);
-      const picked = isSettled ? 0 : this.pick(count);
-      lookUp(this.entries, picked);
+      const matters = this.mayMatter(count);
+      runs.read(matters ? indices : undefined, count);
+      this.indicesRead += count;
+      const picked = matters ? this.pick(count) : 0;
+      if (this.width > 0) lookUpFixedWidth(this.width, picked);
+      else lookUp(this.entries, picked);
       return this.batch.first(picked);
     };
+  }
+
+  /** Whether the next indices are worth unpacking. */
+  private mayMatter(count: number): boolean {
+    // An empty dictionary makes every index a fault, which unpacking finds.
+    if (!this.sought) return this.unusedCount > 0 || this.entries.count === 0;
+    // Writers number entries as they meet them, so entry n is not among the first n indices. Where they do not, an
+    // extreme may stay sought, and the chunk is read again in full.
+    return this.sought.some((entry) => entry < this.indicesRead + count);
   }
 
   /** Fills `positions` with the places in the batch that matter, and returns how many there are. */
@@ -67,7 +83,9 @@ export class Dictionary {
     if (this.hasNan) return pickAll(count);
     if (!this.sought) {
       this.unused ??= new Uint8Array(this.entries.count).fill(1);
-      return pickFirstUses(this.unused, count);
+      const picked = pickFirstUses(this.unused, count);
+      this.unusedCount -= picked;
+      return picked;
     }
     const batch = indices.subarray(0, count);
     const found = this.sought.map((entry) => batch.indexOf(entry)).filter((position) => position >= 0);
@@ -86,9 +104,10 @@ function pickFirstUses(unused: Uint8Array, count: number): number {
   let picked = 0;
   for (let i = 0; i < count; i++) {
     const index = indices[i] as number;
-    if (unused[index] === 0) continue;
+    // First uses fall at random, so a branch would be mispredicted.
+    positions[picked] = i;
+    picked += unused[index] as number;
     unused[index] = 0;
-    positions[picked++] = i;
   }
   return picked;
 }
@@ -98,5 +117,14 @@ function lookUp({ starts, ends }: Values, picked: number): void {
     const index = indices[positions[i] as number] as number;
     pickedStarts[i] = starts[index] as number;
     pickedEnds[i] = ends[index] as number;
+  }
+}
+
+/** Multiplying is cheaper than a cache miss in the table of offsets. */
+function lookUpFixedWidth(width: number, picked: number): void {
+  for (let i = 0; i < picked; i++) {
+    const start = Math.imul(indices[positions[i] as number] as number, width);
+    pickedStarts[i] = start;
+    pickedEnds[i] = start + width;
   }
 }

@@ -1,0 +1,42 @@
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { auditPath } from "../../src/metadata/audit-path.js";
+import { BATCH } from "../../src/metadata/parquet/decoding/values.js";
+import { duckdb, Field, forge, int32, scratchFolder, writeQuery } from "./support/parquet-files.js";
+
+const ROWS = 3 * BATCH;
+
+/** Every row has an entry of its own, in rising order, and the max leaves out the last. */
+async function withFalseMax(edit = (_file) => {}) {
+  const path = join(scratchFolder(), "data.parquet");
+  const options = `COMPRESSION uncompressed, DICTIONARY_SIZE_LIMIT ${ROWS}, WRITE_BLOOM_FILTER false`;
+  await writeQuery(path, `SELECT i::INT AS v FROM range(${ROWS}) t(i)`, options);
+  return forge(path, (file) => {
+    expect(file.metadata()[Field.dictionaryPageOffset]).toBeDefined();
+    file.metadata()[Field.statistics] = { [Field.max]: int32(ROWS - 2) };
+    edit(file);
+  });
+}
+
+test("an extreme is found after batches that were passed over", async () => {
+  const { findings } = await auditPath(await withFalseMax());
+  expect(findings).toMatchObject([{ kind: "max", actual: String(ROWS - 1), row: ROWS - 1 }]);
+});
+
+test("an extreme is found where entries are not numbered in the order of their first use", async () => {
+  const path = await withFalseMax((file) => {
+    // Eight indices fill as many bytes as each has bits. The last eight change places with eight of the second batch.
+    const width = 32 - Math.clz32(ROWS);
+    const eightFrom = (first) => {
+      let bits = 0n;
+      for (let i = 7; i >= 0; i--) bits = (bits << BigInt(width)) | BigInt(first + i);
+      return Buffer.from(bits.toString(16).padStart(2 * width, "0"), "hex").reverse();
+    };
+    const [early, late] = [eightFrom(BATCH), eightFrom(ROWS - 8)];
+    const [earlyAt, lateAt] = [file.body.indexOf(early), file.body.indexOf(late)];
+    file.body.set(late, earlyAt);
+    file.body.set(early, lateAt);
+  });
+  expect(await duckdb(`SELECT v FROM '${path}' LIMIT 1 OFFSET ${BATCH + 7}`)).toEqual([[ROWS - 1]]);
+  expect((await auditPath(path)).findings).toMatchObject([{ kind: "max", actual: String(ROWS - 1), row: BATCH + 7 }]);
+});
