@@ -30,20 +30,34 @@ export class PackedBits {
   unpack(target: Int32Array, at: number, count: number, limit: number): number {
     const { view, size, width, base, bit } = this;
     this.skip(count);
+    const mask = ~(-1 << width);
+    const end = at + count;
     let signs = 0;
-    // One 32-bit load holds any integer of up to 25 bits, but would overrun the last few bytes.
-    if (width <= 25 && this.base + 4 <= size) {
-      const mask = (1 << width) - 1;
-      for (let i = at, end = at + count, next = bit; i < end; i++, next = (next + width) | 0) {
-        const value = (view.getInt32((base + (next >> 3)) | 0, true) >> (next & 7)) & mask;
-        target[i] = value;
-        signs |= limit - value;
-      }
-      return signs;
+    let i = at;
+    let next = bit;
+    // One 32-bit load holds 25 bits wherever they start, but would overrun the last few bytes.
+    const loadsEnd = Math.min(size - base - 3, 2 ** 26) * 8;
+    // Levels and the indices of small dictionaries come four to a load.
+    for (; width <= 6 && i + 4 <= end && next < loadsEnd; i += 4, next = (next + 4 * width) | 0) {
+      const word = view.getInt32((base + (next >> 3)) | 0, true) >> (next & 7);
+      const a = word & mask;
+      const b = (word >> width) & mask;
+      const c = (word >> (2 * width)) & mask;
+      const d = (word >> (3 * width)) & mask;
+      target[i] = a;
+      target[i + 1] = b;
+      target[i + 2] = c;
+      target[i + 3] = d;
+      signs |= (limit - a) | (limit - b) | (limit - c) | (limit - d);
     }
-    for (let i = 0; i < count; i++) {
-      const value = bitsAt(view, size, base, bit + i * width, width);
-      target[at + i] = value;
+    for (; width <= 25 && i < end && next < loadsEnd; i++, next = (next + width) | 0) {
+      const value = (view.getInt32((base + (next >> 3)) | 0, true) >> (next & 7)) & mask;
+      target[i] = value;
+      signs |= limit - value;
+    }
+    for (; i < end; i++, next += width) {
+      const value = bitsAt(view, size, base, next, width);
+      target[i] = value;
       signs |= value | (limit - value);
     }
     return signs;
@@ -62,5 +76,5 @@ export function bitsAt(view: DataView, size: number, base: number, bit: number, 
       value |= got < 0 ? view.getUint8(next) >>> shift : view.getUint8(next) << got;
     }
   }
-  return width === 32 ? value : value & ((1 << width) - 1);
+  return width === 32 ? value : value & ~(-1 << width);
 }

@@ -41,7 +41,7 @@ export class HybridReader {
         else if (this.packed.unpack(target, filled, length, this.limit) < 0) throw outOfRange();
       } else {
         if (this.repeated < 0 || this.repeated > this.limit) throw outOfRange();
-        target?.fill(this.repeated, filled, filled + length);
+        if (target) fill(target, this.repeated, filled, filled + length);
       }
       this.leftInRun -= length;
       filled += length;
@@ -61,4 +61,10 @@ export class HybridReader {
       this.leftInRun = length;
     }
   }
+}
+
+/** The built-in costs as much as a hundred stores, and most runs of levels are shorter. */
+function fill(target: Int32Array, value: number, from: number, to: number): void {
+  if (to - from > 100) target.fill(value, from, to);
+  else for (let i = from; i < to; i++) target[i] = value;
 }

@@ -51,8 +51,10 @@ export class Cursor {
 
   /** Exact up to 2^53, which is enough for every size and count. */
   varint(): number {
-    let value = 0;
-    for (let weight = 1; weight <= 2 ** 63; weight *= 128) {
+    const first = this.byte();
+    if (first < 128) return first;
+    let value = first & 127;
+    for (let weight = 128; weight <= 2 ** 63; weight *= 128) {
       const byte = this.byte();
       value += (byte & 127) * weight;
       if (byte < 128) return value;
