@@ -16,7 +16,7 @@ const ORDERS = `
          'sku-' || hash(i, 6) % 5000 AS product
   FROM range($rows) AS t(i)`;
 
-/** Writes the orders with DuckDB, in row groups of 122,880 rows and with Snappy. */
+/** Writes the orders with DuckDB, in row groups of 122,880 rows and by default with Snappy. */
 export async function writeOrders(path: string, rows: number, options: string): Promise<string> {
   const instance = await DuckDBInstance.create();
   const connection = await instance.connect();

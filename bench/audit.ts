@@ -22,6 +22,7 @@ export const auditBenchmark: Benchmark = async (scratch) => {
   const plain = await writeOrders(at("plain"), ROWS_PER_FILE, "WRITE_BLOOM_FILTER false");
   // DuckDB gives a bloom filter to each chunk with a dictionary, so this gives one to all of them.
   const filtered = await writeOrders(at("filtered"), ROWS_PER_FILE, `DICTIONARY_SIZE_LIMIT ${ROWS_PER_FILE}`);
+  const zstd = await writeOrders(at("zstd"), ROWS_PER_FILE, "WRITE_BLOOM_FILTER false, COMPRESSION zstd");
   const indexed = await writeWithPageIndex(plain, at("indexed"));
   const small = await writeOrders(at("small"), 100, "WRITE_BLOOM_FILTER false");
 
@@ -34,10 +35,17 @@ export const auditBenchmark: Benchmark = async (scratch) => {
     whyNoBaseline
       ? { ...(await alone(name, folder)), target: `baseline not run: ${whyNoBaseline}` }
       : againstPyarrow(name, folder, rounds, goal);
+  const writtenByPyarrow = async (name: string): Promise<Figure> => {
+    if (whyNoBaseline) return { name, measured: {}, target: `not run: ${whyNoBaseline}` };
+    await run(PYTHON, [here("audit-rewrite.py"), plain, at("rewritten")]);
+    return versus(name, tableOf(at("rewritten"), at("pyarrow-defaults"), 10), 3);
+  };
 
   return [
     await versus("audit_vs_pyarrow", table, 5, 2),
-    await alone("audit_page_index", tableOf(indexed, at("page-indexes"), 10)),
+    await versus("audit_zstd", tableOf(zstd, at("zstd-footers"), 10), 3),
+    await writtenByPyarrow("audit_pyarrow_defaults"),
+    await versus("audit_page_index", tableOf(indexed, at("page-indexes"), 10), 3),
     await alone("audit_bloom_filters", tableOf(filtered, at("bloom-filters"), 10)),
     await versus("audit_10000_small_files", tableOf(small, at("small-files"), 10_000), 1),
     await memory(table, tableOf(plain, at("tenfold"), 100, "link")),
