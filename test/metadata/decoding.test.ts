@@ -3,6 +3,7 @@ import { ByteWriter } from "hyparquet-writer";
 import { deltaBinaryPack, deltaByteArray, deltaLengthByteArray } from "hyparquet-writer/src/delta.js";
 import { expect, test } from "vitest";
 import xxhash from "xxhash-wasm";
+import { PackedBits } from "../../src/metadata/parquet/decoding/bit-packing.js";
 import { extremesOf } from "../../src/metadata/parquet/decoding/extremes.js";
 import { levelsV1 } from "../../src/metadata/parquet/decoding/levels.js";
 import { plainReader } from "../../src/metadata/parquet/decoding/plain.js";
@@ -89,4 +90,21 @@ test("BIT_PACKED levels are read from the highest bit down, and have no length b
   expect([...target.subarray(0, 8)]).toEqual([0, 1, 2, 3, 4, 5, 6, 7]);
   expect([...page.rest()]).toEqual([42]);
   expect(() => levelsV1(new Cursor(Uint8Array.of(0)), Encoding.bitPacked, 7, 8)).toThrow("the bytes end");
+});
+
+test("packed integers of any width are read up to the last byte, in pieces of any length", () => {
+  const bytes = fc.uint8Array({ minLength: 4, maxLength: 120, size: "max" });
+  const property = fc.property(bytes, fc.integer({ min: 1, max: 32 }), fc.nat(50), (packed, width, split) => {
+    const all = BigInt(`0x${Buffer.from(packed).reverse().toString("hex")}`);
+    const expected = Int32Array.from({ length: Math.floor((packed.length * 8) / width) }, (_, i) =>
+      Number(BigInt.asUintN(width, all >> BigInt(i * width))),
+    );
+    const reader = new PackedBits(viewOf(packed), width);
+    const found = new Int32Array(expected.length);
+    const first = Math.min(split, found.length);
+    reader.unpack(found, 0, first, 0);
+    reader.unpack(found, first, found.length - first, 0);
+    expect(found.join()).toBe(expected.join());
+  });
+  fc.assert(property, { seed, numRuns: 500 });
 });

@@ -46,7 +46,7 @@ export class PageScanner {
   scan(page: StoredPage): { observed: Observed; continuesRow: boolean } {
     const observed = nothingObserved();
     if (page.content.values === 0) return { observed, continuesRow: false };
-    if (this.need === "each page's values") this.dictionary?.forgetUses();
+    if (this.need === "each page's values") this.dictionary?.forgetUses(page.content.values);
     const { levels, encoded } = openDataPage(page, this.leaf, this.decompress);
     // A page of nulls may have no encoded values at all, not even a header.
     let read: ValueReader | undefined;

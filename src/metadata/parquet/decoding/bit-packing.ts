@@ -35,10 +35,11 @@ export class PackedBits {
     let signs = 0;
     let i = at;
     let next = bit;
-    // One 32-bit load holds 25 bits wherever they start, but would overrun the last few bytes.
-    const loadsEnd = Math.min(size - base - 3, 2 ** 26) * 8;
+    // One 32-bit load holds 25 bits wherever they start. It would overrun the last 4 bytes: at most 32 integers.
+    let loadsEnd = this.base + 4 <= size ? end : end - 32;
+    if (width === 0 || width > 25) loadsEnd = at;
     // Levels and the indices of small dictionaries come four to a load.
-    for (; width <= 6 && i + 4 <= end && next < loadsEnd; i += 4, next = (next + 4 * width) | 0) {
+    for (; width <= 6 && i + 4 <= loadsEnd; i += 4, next = (next + 4 * width) | 0) {
       const word = view.getInt32((base + (next >> 3)) | 0, true) >> (next & 7);
       const a = word & mask;
       const b = (word >> width) & mask;
@@ -50,7 +51,7 @@ export class PackedBits {
       target[i + 3] = d;
       signs |= (limit - a) | (limit - b) | (limit - c) | (limit - d);
     }
-    for (; width <= 25 && i < end && next < loadsEnd; i++, next = (next + width) | 0) {
+    for (; i < loadsEnd; i++, next = (next + width) | 0) {
       const value = (view.getInt32((base + (next >> 3)) | 0, true) >> (next & 7)) & mask;
       target[i] = value;
       signs |= limit - value;

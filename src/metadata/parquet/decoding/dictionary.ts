@@ -11,7 +11,7 @@ const pickedStarts = new Int32Array(BATCH);
 const pickedEnds = new Int32Array(BATCH);
 
 /**
- * A column chunk's dictionary. Its readers give an entry only where it is first used, since a repeat can neither move
+ * A column chunk's dictionary. Its readers may leave out an entry after its first use, since a repeat can neither move
  * a bound nor miss a bloom filter. An entry that no row uses never comes out. NaNs are counted, so a dictionary that
  * has one gives every value.
  */
@@ -23,6 +23,8 @@ export class Dictionary {
   private sought: number[] | undefined;
   private unused: Uint8Array | undefined;
   private unusedCount: number;
+  /** In a page shorter than the dictionary, leaving out repeats costs more than it saves. */
+  private repeatsAreRare = false;
   private indicesRead = 0;
   private readonly width: number;
 
@@ -49,8 +51,9 @@ export class Dictionary {
   }
 
   /** Lets every entry come out once more, for a page that needs bounds of its own. */
-  forgetUses(): void {
-    this.unused?.fill(1);
+  forgetUses(pageValues: number): void {
+    this.repeatsAreRare = pageValues < this.entries.count;
+    if (!this.repeatsAreRare) this.unused?.fill(1);
     this.unusedCount = this.entries.count;
   }
 
@@ -80,7 +83,7 @@ export class Dictionary {
 
   /** Fills `positions` with the places in the batch that matter, and returns how many there are. */
   private pick(count: number): number {
-    if (this.hasNan) return pickAll(count);
+    if (this.hasNan || this.repeatsAreRare) return pickAll(count);
     if (!this.sought) {
       this.unused ??= new Uint8Array(this.entries.count).fill(1);
       const picked = pickFirstUses(this.unused, count);
