@@ -4,6 +4,7 @@ import type { Reported } from "../core/replay.js";
 import type { Obstacle } from "../core/span.js";
 import { storable } from "../core/text.js";
 import type { Outcome } from "../core/verdict.js";
+import { sampledSpans } from "./sampled-spans.js";
 import type { Store } from "./schema.js";
 
 /** A claim on a sample. Each claim raises `attempts`, which is how a holder whose lease ran out is fenced off. */
@@ -43,11 +44,8 @@ export async function claimSample(store: Store, leaseSeconds: number, resting: s
         .returningAll(),
     )
     .selectFrom("claim")
-    .innerJoin("prunewatch.samples as sample", "sample.id", "claim.sample_id")
-    .innerJoin("prunewatch.spans as span", (join) =>
-      join.onRef("span.trace_id", "=", "sample.trace_id").onRef("span.span_id", "=", "sample.span_id"),
-    )
-    .leftJoin("prunewatch_private.replays as replay", "replay.sample_id", "sample.id")
+    .innerJoin(sampledSpans(store), "span.id", "claim.sample_id")
+    .leftJoin("prunewatch_private.replays as replay", "replay.sample_id", "span.id")
     .selectAll("span")
     .select(["claim.sample_id", "claim.attempts", "replay.replay"])
     .executeTakeFirst();

@@ -1,4 +1,5 @@
 import type { Outcome } from "../core/verdict.js";
+import { sampledSpans } from "./sampled-spans.js";
 import type { SpanRow, Store } from "./schema.js";
 
 export type VerifiedSpan = SpanRow &
@@ -11,11 +12,8 @@ export type VerifiedSpan = SpanRow &
 export function readVerifiedSpans(store: Store): Promise<VerifiedSpan[]> {
   return store
     .selectFrom("prunewatch.verdicts as verdict")
-    .innerJoin("prunewatch.samples as sample", "sample.id", "verdict.sample_id")
-    .innerJoin("prunewatch.spans as span", (join) =>
-      join.onRef("span.trace_id", "=", "sample.trace_id").onRef("span.span_id", "=", "sample.span_id"),
-    )
-    .leftJoin("prunewatch_private.evidence as evidence", "evidence.sample_id", "sample.id")
+    .innerJoin(sampledSpans(store), "span.id", "verdict.sample_id")
+    .leftJoin("prunewatch_private.evidence as evidence", "evidence.sample_id", "span.id")
     .selectAll("span")
     .select(["verdict", "basis", "reason", "cause", "detail", "tolerance", "missing_rows", "evidence.findings"])
     .orderBy("started_at")

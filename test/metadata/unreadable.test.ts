@@ -1,7 +1,6 @@
 import { readFileSync, rmSync, symlinkSync, truncateSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
-import { isTransient } from "../../src/core/finding.js";
 import { auditFiles } from "../../src/metadata/audit-files.js";
 import { auditPath } from "../../src/metadata/audit-path.js";
 import { versionOf } from "../../src/metadata/files/file-version.js";
@@ -39,7 +38,7 @@ test("a file that was cut short may still be being written", async () => {
   truncateSync(path, readFileSync(path).length - 1);
   const { findings, unchecked } = await auditPath(path);
   expect(findings).toEqual([]);
-  expect(unchecked.map(({ cause }) => isTransient(cause))).toEqual([true]);
+  expect(unchecked).toMatchObject([{ cause: "truncated" }]);
 });
 
 test("a file that the system refuses to read is unchecked as io_error, and the rest goes on", async () => {

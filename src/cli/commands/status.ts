@@ -1,4 +1,4 @@
-import { count } from "../../core/format.js";
+import { count, formatNumber } from "../../core/format.js";
 import type { Status } from "../../store/status.js";
 import { fetchReport } from "../api-client.js";
 import { placeOf } from "../describe-notes.js";
@@ -37,5 +37,5 @@ function describe(found: Status): string[] {
 function totals(title: string, counts: Record<string, number>, reasons: Record<string, number> = {}): string[] {
   const indented = Object.entries(reasons).map(([reason, total]): [string, number] => [`  ${reason}`, total]);
   const rows = [...Object.entries(counts), ...indented];
-  return [title, ...table(rows.map(([name, total]) => [name, total.toLocaleString("en-US")]))];
+  return [title, ...table(rows.map(([name, total]) => [name, formatNumber(total)]))];
 }
