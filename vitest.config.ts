@@ -1,10 +1,20 @@
 import { defineConfig } from "vitest/config";
+import { BaseSequencer, type TestSpecification } from "vitest/node";
+
+/** The property tests take longest, and the rest should run beside them and not before. */
+class PropertiesFirst extends BaseSequencer {
+  override async sort(files: TestSpecification[]): Promise<TestSpecification[]> {
+    const isProperty = ({ moduleId }: TestSpecification): number => Number(moduleId.includes("/property/"));
+    return (await super.sort(files)).sort((a, b) => isProperty(b) - isProperty(a));
+  }
+}
 
 const timeouts = { testTimeout: 60_000, hookTimeout: 60_000 };
 
 export default defineConfig({
   test: {
     maxWorkers: 2,
+    sequence: { sequencer: PropertiesFirst },
     projects: [
       {
         test: {

@@ -6,7 +6,7 @@ import type { Source } from "../core/source.js";
 import { Inconclusive } from "../core/verdict.js";
 import type { FileVersion } from "../metadata/files/file-version.js";
 
-/** All that the reconciler knows of an engine. Anything here may throw `Inconclusive`. */
+/** All that the reconciler knows of an engine. A process has one rerun open at a time. Anything here may throw `Inconclusive`. */
 export interface Engine {
   /** Vets the query, restores its context and fixes the data that every run will read. */
   open(request: RerunRequest): Promise<Rerun>;
@@ -17,7 +17,7 @@ export interface RerunRequest {
   replay: Replay;
   /** The snapshot to read, if it is still there. */
   snapshot?: string;
-  /** An empty folder, the only place where the engine may write. */
+  /** The only place where the engine may write. */
   scratch: string;
 }
 

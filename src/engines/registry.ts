@@ -9,5 +9,5 @@ interface Registration {
 }
 
 export const ENGINES: Record<Source["engine"], Registration> = {
-  duckdb: { system: "duckdb", load: () => import("./duckdb/rerun.js") },
+  duckdb: { system: "duckdb", load: () => import("./duckdb/open.js") },
 };

@@ -6,7 +6,7 @@ import { DEFAULT_BUDGET } from "../../src/core/source.js";
 import { Sandbox } from "../../src/engines/duckdb/sandbox.js";
 import { versionOf } from "../../src/metadata/files/file-version.js";
 import { RerunProcess } from "../../src/reconciler/rerun-process.js";
-import { writeNumbers } from "../support/parquet.js";
+import { raiseMinimum, writeNumbers } from "../support/parquet.js";
 import { scratchFolders } from "../support/scratch.js";
 import { sourceOf } from "../support/sources.js";
 
@@ -143,6 +143,19 @@ test.each([
 ])("a query past budget.%s is stopped, and the next one runs: %s", async (limit, sql, budget) => {
   expect(await rerun({ sql }, budget)).toMatchObject({ reason: "over_budget", detail: expect.stringContaining(limit) });
   expect((await rerun({ sql: `SELECT count(*) FROM '${inside}' WHERE v > 5` })).verdict).toBe("match");
+});
+
+test("a kept sandbox gives no later query a file, a setting or an old version of the data", async () => {
+  const folder = scratch();
+  const source = sourceOf({ tables: { t: writeNumbers(join(folder, "t.parquet")) } });
+  const hour = (TimeZone) => ({ sql: "SELECT hour(to_timestamp(0)) FROM t", context: contextOf([], { TimeZone }) });
+  const checksumOf = async (replay) => (await reruns.verify({ source, replay })).reference.checksum;
+  expect(await checksumOf(hour("UTC"))).not.toBe(await checksumOf(hour("Asia/Tokyo")));
+  expect((await rerun({ sql: `FROM '${folder}/t.parquet'` })).reason).toBe("refused");
+  const query = { source, replay: { sql: "FROM t WHERE v = 1000" } };
+  expect((await reruns.verify(query)).verdict).toBe("match");
+  writeNumbers(join(folder, "t.parquet"), raiseMinimum);
+  expect((await reruns.verify(query)).verdict).toBe("mismatch");
 });
 
 test("an engine that dies takes only its own process with it", async () => {

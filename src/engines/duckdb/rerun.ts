@@ -15,77 +15,45 @@ import {
   type Suspects,
   type Variant,
 } from "../engine.js";
-import { bind, closeParameterGaps } from "./bind.js";
+import { bind } from "./bind.js";
 import type { Context } from "./context.js";
 import { failureOf } from "./failure.js";
-import { type Pinned, pin } from "./pin.js";
+import type { Pinned } from "./pin.js";
 import { ChunkBatch } from "./results/chunk-batch.js";
 import { countersOf } from "./results/counters.js";
 import { hasPushedFilter, type Operator, type Profile, parquetScansOf } from "./results/profile.js";
-import { DISABLED_OPTIMIZERS, Sandbox } from "./sandbox.js";
+import { DISABLED_OPTIMIZERS, type Sandbox } from "./sandbox.js";
 import { descendants, modifierOf, type Node } from "./sql/ast.js";
 import { columnsUsed } from "./sql/columns-used.js";
-import { type Expansion, expand } from "./sql/expand.js";
 import { canProbe, floatProbe } from "./sql/float-probe.js";
-import { floatAggregatesOf, requireRepeatable, tiesOf, unsettledIn } from "./sql/freedom.js";
+import { floatAggregatesOf, tiesOf, unsettledIn } from "./sql/freedom.js";
 import { guard } from "./sql/guard.js";
 import { keepJoins } from "./sql/keep-joins.js";
-import { Names } from "./sql/names.js";
-import { Parser } from "./sql/parser.js";
+import type { Parser } from "./sql/parser.js";
 import { settle } from "./sql/settle.js";
+import { discardSandbox } from "./workbench.js";
 
 const STILL_BEING_WRITTEN_MS = 5000;
 const UNFINISHED_FILE = /No magic bytes|too small to be a Parquet file/;
 
-export async function open(request: RerunRequest): Promise<Rerun> {
-  const context = await contextOf(request);
-  const sandbox = await Sandbox.create(request.source.budget, request.scratch);
-  try {
-    await sandbox.restore(context.settings);
-    const parser = new Parser(sandbox.connection);
-    const expansion = await expand(request.replay.sql, new Names(context.definitions, context), parser);
-    const { query } = expansion;
-    guard(query);
-    const pinned = await pin(expansion, request, context.folder, sandbox.connection);
-    requireRepeatable(query);
-    const hasRenamedParameters = closeParameterGaps(query);
-    await sandbox.lockTo(pinned.files);
-    const rewriteDoubt = doubtOf(expansion, pinned, context, hasRenamedParameters);
-    return new DuckDBRerun(request, { ...context, rewriteDoubt }, sandbox, parser, query, pinned);
-  } catch (error) {
-    sandbox.close();
-    throw error;
-  }
+/** A query that has been vetted and pinned, and the session that it is to run in. */
+export interface Prepared {
+  query: Node;
+  pinned: Pinned;
+  context: Context;
+  rewriteDoubt?: string;
 }
 
-/** Rewriting can rename a column or capture a name, which changes the result in ways that are nobody's fault. */
-function doubtOf(
-  { used, guessed }: Expansion,
-  pinned: Pinned,
-  { settings }: Context,
-  renamed: boolean,
-): string | undefined {
-  if ([...used].some(({ kind }) => kind !== "view")) return "the rerun writes out its macros and variables";
-  if (guessed) return "a name is defined in several schemas";
-  // The parser applies this setting, so a view keeps the meaning of `/` from when it was made.
-  if (settings.integer_division === "true" && used.size > 0) return "its views may divide otherwise";
-  if (pinned.showsOtherPaths) return "the rerun spells its paths otherwise";
-  return renamed ? "the rerun renames its parameters" : undefined;
-}
-
-async function contextOf({ replay }: RerunRequest): Promise<Context> {
-  if (replay.context !== undefined) return (await import("./context-schema.js")).readContext(replay.context);
-  const doubt = "the span does not record its session";
-  return { database: "memory", schema: "main", settings: {}, definitions: [], folder: process.cwd(), doubt };
-}
-
-class DuckDBRerun implements Rerun {
+export class DuckDBRerun implements Rerun {
   readonly engineVersion = version();
   readonly snapshot: string;
   readonly settings: Record<string, string>;
   readonly ordered: boolean;
   readonly contextDoubt?: string;
   readonly rewriteDoubt?: string;
+  private readonly query: Node;
+  private readonly pinned: Pinned;
+  private hasFailed = false;
   private readonly texts = new Map<Node, string>();
   private readonly variants = new Map<Variant, Node>();
   private columnNames: string[] = [];
@@ -93,18 +61,18 @@ class DuckDBRerun implements Rerun {
 
   constructor(
     private readonly request: RerunRequest,
-    context: Context & { rewriteDoubt?: string },
+    { query, pinned, context, rewriteDoubt }: Prepared,
     private readonly sandbox: Sandbox,
     private readonly parser: Parser,
-    private readonly query: Node,
-    private readonly pinned: Pinned,
   ) {
+    this.query = query;
+    this.pinned = pinned;
     const threads = String(request.source.budget.threads);
     this.snapshot = pinned.snapshot;
     this.settings = { disabled_optimizers: DISABLED_OPTIMIZERS.reference, threads, ...context.settings };
     this.ordered = modifierOf(query, "ORDER") !== undefined;
     this.contextDoubt = context.doubt;
-    this.rewriteDoubt = context.rewriteDoubt;
+    this.rewriteDoubt = rewriteDoubt;
   }
 
   async run(side: Side, variant: Variant, consume: (batch: RowBatch) => void): Promise<Counters> {
@@ -156,7 +124,8 @@ class DuckDBRerun implements Rerun {
   }
 
   close(): void {
-    this.sandbox.close();
+    this.sandbox.profile.clear();
+    if (this.hasFailed) discardSandbox();
   }
 
   private async queryFor(variant: Variant): Promise<Node> {
@@ -193,7 +162,9 @@ class DuckDBRerun implements Rerun {
       bind(statement, this.request.replay.parameters ?? []);
       await use(statement);
     } catch (error) {
-      throw this.explain(failureOf(error));
+      const failure = this.explain(failureOf(error));
+      this.hasFailed ||= failure.reason !== "not_replayable";
+      throw failure;
     } finally {
       statement?.destroySync();
     }

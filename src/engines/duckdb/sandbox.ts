@@ -32,7 +32,13 @@ export const DISABLED_OPTIMIZERS: Record<Side, string> = {
   ].join(","),
 };
 
-/** A new in-memory DuckDB for one rerun, so that no cache or setting outlives it. */
+export const SELF_CONTAINED = {
+  autoinstall_known_extensions: "false",
+  autoload_known_extensions: "false",
+  allow_persistent_secrets: "false",
+};
+
+/** An in-memory DuckDB that runs untrusted queries. */
 export class Sandbox {
   private constructor(
     private readonly instance: DuckDBInstance,
@@ -46,21 +52,11 @@ export class Sandbox {
       memory_limit: `${budget.memoryBytes}B`,
       temp_directory: join(scratch, "spill"),
       max_temp_directory_size: `${SPILL_TO_MEMORY_RATIO * budget.memoryBytes}B`,
-      autoinstall_known_extensions: "false",
-      autoload_known_extensions: "false",
-      allow_persistent_secrets: "false",
+      ...SELF_CONTAINED,
       // False statistics can raise an internal error, and the reference has to run after it.
       disable_database_invalidation: "true",
     });
     return new Sandbox(instance, await instance.connect(), new ProfileFile(join(scratch, "profile.txt")));
-  }
-
-  async restore(settings: Record<string, string>): Promise<void> {
-    const statements = Object.entries(settings).map(([name, value]) => `SET ${name} = ${quoteString(value)}`);
-    if (statements.length === 0) return;
-    await this.connection.run(statements.join("; ")).catch((error: unknown) => {
-      throw new Inconclusive("context_differs", "The application's settings cannot be restored.", messageOf(error));
-    });
   }
 
   /** From here on the engine can open these files and no others. Nothing may be bound before this. */
@@ -84,4 +80,12 @@ export class Sandbox {
     this.connection.closeSync();
     this.instance.closeSync();
   }
+}
+
+export async function restoreSettings(connection: DuckDBConnection, settings: Record<string, string>): Promise<void> {
+  const statements = Object.entries(settings).map(([name, value]) => `SET ${name} = ${quoteString(value)}`);
+  if (statements.length === 0) return;
+  await connection.run(statements.join("; ")).catch((error: unknown) => {
+    throw new Inconclusive("context_differs", "The application's settings cannot be restored.", messageOf(error));
+  });
 }

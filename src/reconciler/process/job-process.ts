@@ -30,16 +30,19 @@ export class JobProcess {
     const child = this.child?.connected ? this.child : this.start();
     return new Promise((resolve, reject) => {
       let soFar: Result | undefined;
+      let hasGrown = false;
       const finish = (failure?: Inconclusive): void => {
         clearTimeout(timer);
         child.off("message", onReply).off("exit", onExit).off("error", onExit);
-        if (failure) this.kill();
+        // Memory that one job leaves behind must not count against the next.
+        if (failure || hasGrown) this.kill();
         if (soFar) resolve(soFar);
         else reject(failure);
       };
       const stop = (limit: string): void => finish(new Inconclusive("over_budget", `It was stopped at ${limit}.`));
       const onReply = (reply: Reply<Result>): void => {
         if ("residentBytes" in reply) {
+          hasGrown ||= reply.residentBytes > OVERHEAD_BYTES / 2;
           if (reply.residentBytes > memoryBytes + OVERHEAD_BYTES) stop(`budget.memory, ${formatBytes(memoryBytes)}`);
         } else if ("interim" in reply) {
           soFar = reply.interim;

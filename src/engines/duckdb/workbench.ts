@@ -1,0 +1,52 @@
+import { type DuckDBConnection, DuckDBInstance } from "@duckdb/node-api";
+import { type FileVersion, versionKey } from "../../metadata/files/file-version.js";
+import type { RerunRequest } from "../engine.js";
+import { restoreSettings, Sandbox, SELF_CONTAINED } from "./sandbox.js";
+import { Parser } from "./sql/parser.js";
+
+/** An unlocked DuckDB that parses SQL and lists vetted paths. It never binds or runs a query from a span. */
+export interface Desk {
+  connection: DuckDBConnection;
+  parser: Parser;
+}
+
+let desk: (Desk & { key: string; instance: DuckDBInstance }) | undefined;
+let last: { sandbox: Sandbox; key: string; versions: Set<string> } | undefined;
+
+/** Starting a DuckDB takes longer than a small rerun, so the last desk and the last sandbox are kept. */
+export async function deskFor(settings: Record<string, string>): Promise<Desk> {
+  // Some settings change how text is parsed.
+  const key = JSON.stringify(settings);
+  if (desk?.key === key) return desk;
+  desk?.connection.closeSync();
+  desk?.instance.closeSync();
+  const instance = await DuckDBInstance.create(":memory:", { ...SELF_CONTAINED, threads: "1" });
+  const connection = await instance.connect();
+  desk = { key: "", instance, connection, parser: new Parser(connection) };
+  await restoreSettings(connection, settings);
+  return Object.assign(desk, { key });
+}
+
+/** A sandbox is used again only for versions of files that it was locked to, so nothing in it can be stale. */
+export async function sandboxFor(
+  { source, scratch }: RerunRequest,
+  settings: Record<string, string>,
+  files: FileVersion[],
+): Promise<Sandbox> {
+  const key = JSON.stringify([source, scratch, settings]);
+  const versions = files.map(versionKey);
+  if (last?.key === key && versions.every((version) => last?.versions.has(version))) return last.sandbox;
+  discardSandbox();
+  const sandbox = await Sandbox.create(source.budget, scratch);
+  last = { sandbox, key: "", versions: new Set(versions) };
+  await restoreSettings(sandbox.connection, settings);
+  await sandbox.lockTo(files);
+  last.key = key;
+  return sandbox;
+}
+
+/** After an error, which may have left the engine in any state. */
+export function discardSandbox(): void {
+  last?.sandbox.close();
+  last = undefined;
+}
