@@ -42,7 +42,7 @@ export const auditBenchmark: Benchmark = async (scratch) => {
   };
 
   return [
-    await versus("audit_vs_pyarrow", table, 5, 2),
+    await versus("audit_vs_pyarrow", table, 11, 2),
     await versus("audit_zstd", tableOf(zstd, at("zstd-footers"), 10), 3),
     await writtenByPyarrow("audit_pyarrow_defaults"),
     await versus("audit_page_index", tableOf(indexed, at("page-indexes"), 10), 3),

@@ -82,6 +82,21 @@ test("every way to run a query gives one span, with the same checksum and counte
   expect(await sink.take()).toMatchObject([{ checksum: spans[0].checksum, groupsRead: undefined }]);
 });
 
+test("what the application does with its rows, or its result, does not reach the checksum", async () => {
+  const { db } = await start();
+  for (const sql of ["SELECT [2, 1], 'ab'::BLOB", "SELECT id, repeat(s, 9) FROM t"]) {
+    await db.runAndReadAll(sql);
+    const reader = await db.runAndReadAll(sql);
+    const [[list, blob]] = reader.getRows();
+    list.items?.sort();
+    blob.bytes?.fill(0);
+    reader.closeSync();
+    const [untouched, touched] = await sink.take();
+    expect(touched.checksum).toMatch(/^v1:/);
+    expect(touched.checksum).toBe(untouched.checksum);
+  }
+});
+
 test("a query runs once, and other statements give no span", async () => {
   const { db } = await start();
   await db.run("CREATE SEQUENCE counter");
@@ -110,10 +125,10 @@ test("a result that is partly read, closed or cut off has no checksum", async ()
 
 test("a failed query gives a failed span, without the error's literals", async () => {
   const { db } = await start();
-  await expect(db.run("SELECT s::INT FROM t")).rejects.toThrow(/name-0/);
+  await expect(db.run("SELECT s::INT FROM t")).rejects.toThrow(/name-/);
   const [span] = await sink.take();
   expect(span).toMatchObject({ failed: true, checksum: undefined, replay: expect.stringContaining("s::INT") });
-  expect(JSON.stringify(span)).not.toContain("name-0");
+  expect(JSON.stringify(span)).not.toContain("name-");
 });
 
 test.each([

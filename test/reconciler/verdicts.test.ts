@@ -231,8 +231,8 @@ test("a file that is still being written is told from a query that fails", async
   appendFileSync(path, bytes.subarray(1000));
   expect(await check(path, "SELECT s::INT FROM t")).toMatchObject({
     reason: "engine_error",
-    detail: expect.not.stringContaining("name-0"),
-    engine_message: expect.stringContaining("name-0"),
+    detail: expect.not.stringContaining("name-"),
+    engine_message: expect.stringContaining("name-"),
   });
 });
 

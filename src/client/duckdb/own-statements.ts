@@ -1,4 +1,4 @@
-import type { DuckDBConnection, DuckDBPreparedStatement } from "@duckdb/node-api";
+import type { DuckDBConnection, DuckDBMaterializedResult, DuckDBPreparedStatement } from "@duckdb/node-api";
 
 /** Every function in the client's own SQL is qualified, since a macro of the application's could hide it. */
 export const SYSTEM = "system.main";
@@ -11,10 +11,14 @@ export class OwnStatements {
 
   constructor(private readonly connection: DuckDBConnection) {}
 
-  /** The first value of the result, as text. */
-  async valueOf(sql: string): Promise<string> {
+  async run(sql: string): Promise<DuckDBMaterializedResult> {
     const statement = this.prepared.get(sql) ?? (await this.connection.prepare(sql));
     this.prepared.set(sql, statement);
-    return String((await statement.run()).getChunk(0).getColumnVector(0).getItem(0));
+    return statement.run();
+  }
+
+  /** The first value of the result, as text. */
+  async valueOf(sql: string): Promise<string> {
+    return String((await this.run(sql)).getChunk(0).getColumnVector(0).getItem(0));
   }
 }

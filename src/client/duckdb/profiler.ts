@@ -80,7 +80,7 @@ export class Profiler {
       ignore(error);
     };
     const profiling: Profiling = {
-      started: this.connection.run(ON_SQL).then(() => {}, giveUp),
+      started: this.statements.run(ON_SQL).then(() => {}, giveUp),
       read: () => (this.current === profiling ? ifOf(sql, this.file.read()) : undefined),
       stop: async () => (this.current === profiling ? this.stop() : undefined),
     };
@@ -91,7 +91,7 @@ export class Profiler {
   /** Also for a stream that was closed or abandoned, and so left profiling on. */
   async stop(): Promise<void> {
     if (!this.current) return;
-    await this.connection.run(OFF_SQL);
+    await this.statements.run(OFF_SQL);
     this.close();
   }
 
