@@ -1,6 +1,6 @@
 import { DuckDBInstance } from "@duckdb/node-api";
-import { Checksum } from "../src/core/checksum/checksum.js";
-import { ChunkBatch } from "../src/engines/duckdb/results/chunk-batch.js";
+import { Checksum } from "../dist/core/checksum/checksum.js";
+import { ChunkBatch } from "../dist/engines/duckdb/results/chunk-batch.js";
 import { type Benchmark, type Figure, race } from "./measure.js";
 
 const ROWS = 500_000;

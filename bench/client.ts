@@ -4,7 +4,7 @@ import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { DuckDBConnection, DuckDBInstance } from "@duckdb/node-api";
-import { instrumentDuckDB, shutdown } from "../src/client/index.js";
+import { instrumentDuckDB, shutdown } from "../dist/client/index.js";
 import { eventsTable } from "./events-table.js";
 import { type Benchmark, type Figure, race } from "./measure.js";
 

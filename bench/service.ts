@@ -5,8 +5,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { DuckDBConnection } from "@duckdb/node-api";
 import { ProtobufTraceSerializer } from "@opentelemetry/otlp-transformer";
 import { tracing } from "@opentelemetry/sdk-node";
-import { type Service, startService } from "../src/cli/service/service.js";
-import { DEFAULT_BUDGET, type Source } from "../src/core/source.js";
+import { type Service, startService } from "../dist/cli/service/service.js";
+import { DEFAULT_BUDGET, type Source } from "../dist/core/source.js";
 import type { Benchmark, Figure } from "./measure.js";
 
 const FILES = 1000;
