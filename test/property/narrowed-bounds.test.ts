@@ -43,7 +43,8 @@ test("every answer that a narrowed bound changes is a mismatch", { timeout: 170_
   const sound = await connectTo(`${root}/sound`);
   const service = await startCollector(scratch(), { sources: [sourceOf({ roots: [root] })] });
   const wrong = [];
-  for (const [index, planted] of draw(fault, SEED, 6).entries()) {
+  for (const [index, planted] of draw(fault, SEED, 30).entries()) {
+    if (wrong.length >= 95) break;
     plant(`${root}/${index}`, planted);
     const connection = await connectTo(`${root}/${index}`);
     for (const query of draw(deterministicQuery, SEED + index, 70)) {
