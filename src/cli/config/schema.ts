@@ -62,7 +62,7 @@ const source = section({
   }).default({}),
 });
 
-export const ROLES = ["send", "read", "operate", "sign_off"] as const;
+const ROLES = ["send", "read", "operate", "sign_off"] as const;
 
 export const port = whole(0, 65_535);
 

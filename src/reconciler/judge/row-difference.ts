@@ -2,7 +2,7 @@ import type { RowVisitor } from "../../core/checksum/checksum.js";
 import type { ExampleRow } from "../../core/verdict.js";
 import { BUCKETS, bucketOf, type Run } from "./runner.js";
 
-export const MAX_EXAMPLES = 20;
+const MAX_EXAMPLES = 20;
 
 /** Finds rows that only one side has, by reading both sides again and keeping a few of the buckets that differ. */
 export class RowDifference {

@@ -25,7 +25,7 @@ export const CLOCKS = names(`
   current_localtimestamp get_current_time get_current_timestamp transaction_timestamp pg_conf_load_time
   pg_postmaster_start_time`);
 
-export const ORDER_FREE_AGGREGATES = names(`
+const ORDER_FREE_AGGREGATES = names(`
   count count_star count_if countif min max bool_and bool_or bit_and bit_or bit_xor bitstring_agg histogram
   histogram_exact median mad quantile quantile_cont quantile_disc regr_count decimal_average sum_no_overflow`);
 
