@@ -4,7 +4,7 @@ import { type AuditReport, auditVerdict } from "../core/finding.js";
 import { auditFiles } from "./audit-files.js";
 import { auditSummary } from "./audit-summary.js";
 import { addNotes, noNotes, sortNotes } from "./auditor/notebook.js";
-import { type FileVersion, statIfPresent } from "./files/file-version.js";
+import { type FileVersion, statIfPresent, totalSize } from "./files/file-version.js";
 import { SUMMARY_NAME, summaryFiles } from "./files/summary-files.js";
 import { tableFiles, tableFolder } from "./files/table-files.js";
 
@@ -23,8 +23,7 @@ export interface PathOptions {
 export async function auditPath(path: string, { threads, onProgress }: PathOptions = {}): Promise<AuditReport> {
   const { root, dataFiles, summaries } = locate(path);
   const notes = noNotes();
-  const sizeUnder = (folder: string): number =>
-    dataFiles.reduce((sum, file) => sum + (file.path.startsWith(folder) ? file.size : 0), 0);
+  const sizeUnder = (folder: string): number => totalSize(dataFiles.filter((file) => file.path.startsWith(folder)));
   const total = summaries.reduce((sum, summary) => sum + sizeUnder(dirname(summary.path)), sizeUnder(root));
   let done = 0;
   const onAdvance = (bytes: number): void => {

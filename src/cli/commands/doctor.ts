@@ -2,6 +2,7 @@ import { firstLineOf } from "../../core/errors.js";
 import { count, formatBytes, percent } from "../../core/format.js";
 import type { Source } from "../../core/source.js";
 import { quoteIdentifier } from "../../core/sql/quote.js";
+import { totalSize } from "../../metadata/files/file-version.js";
 import { tableFiles } from "../../metadata/files/table-files.js";
 import { RerunProcess } from "../../reconciler/rerun-process.js";
 import type { Replayability } from "../../store/replayability.js";
@@ -69,7 +70,7 @@ async function tryTable(
   const trial = await reruns.verify({ source, replay: { sql: `FROM ${quoteIdentifier(name)} LIMIT 0` } });
   if (trial.verdict !== "match")
     return { ok: false, detail: `${trial.detail} ${firstLineOf(trial.engine_message ?? "")}` };
-  const size = formatBytes(files.reduce((total, file) => total + file.size, 0));
+  const size = formatBytes(totalSize(files));
   return {
     ok: true,
     detail: `${count(files.length, "file")}, ${size}; a rerun on ${source.engine} ${trial.engine_version} works`,

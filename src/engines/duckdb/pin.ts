@@ -3,7 +3,7 @@ import type { DuckDBConnection } from "@duckdb/node-api";
 import { formatBytes } from "../../core/format.js";
 import { findTable, type Source } from "../../core/source.js";
 import { Inconclusive } from "../../core/verdict.js";
-import type { FileVersion } from "../../metadata/files/file-version.js";
+import { type FileVersion, totalSize } from "../../metadata/files/file-version.js";
 import { escapeGlob } from "../../metadata/files/glob.js";
 import { findSnapshot, snapshotOf } from "../../metadata/files/snapshot.js";
 import { SourceFiles } from "../../metadata/files/source-files.js";
@@ -97,7 +97,7 @@ function nameFiles(scan: Node, files: FileVersion[]): FileVersion[] {
 }
 
 function requireAffordable(files: FileVersion[], { budget }: Source): void {
-  const bytes = files.reduce((total, { size }) => total + size, 0);
+  const bytes = totalSize(files);
   if (bytes <= budget.bytes) return;
   throw new Inconclusive(
     "over_budget",

@@ -2,6 +2,7 @@ import { type DuckDBPreparedStatement, version } from "@duckdb/node-api";
 import type { RowBatch } from "../../core/checksum/row-batch.js";
 import { ANY_COLUMN } from "../../core/columns.js";
 import type { Counters } from "../../core/counters.js";
+import { remember } from "../../core/remember.js";
 import { Inconclusive } from "../../core/verdict.js";
 import { type FileVersion, isUnchanged } from "../../metadata/files/file-version.js";
 import { changedWithin } from "../../metadata/files/snapshot.js";
@@ -54,8 +55,7 @@ export class DuckDBRerun implements Rerun {
   private readonly query: Node;
   private readonly pinned: Pinned;
   private hasFailed = false;
-  private readonly texts = new Map<Node, string>();
-  private readonly variants = new Map<Variant, Node>();
+  private readonly texts = new Map<Variant, Promise<Record<Side, string>>>();
   private columnNames: string[] = [];
   private knownFreedom?: Freedom;
 
@@ -76,9 +76,7 @@ export class DuckDBRerun implements Rerun {
   }
 
   async run(side: Side, variant: Variant, consume: (batch: RowBatch) => void): Promise<Counters> {
-    const query = this.variants.get(variant) ?? (await this.queryFor(variant));
-    this.variants.set(variant, query);
-    const text = await this.vettedText(side === "reference" ? keepJoins(query) : query);
+    const { [side]: text } = await remember(this.texts, variant, () => this.textsFor(variant));
     await this.sandbox.switchTo(side);
     await this.withStatement(text, async (statement) => {
       const result = await statement.stream();
@@ -128,6 +126,13 @@ export class DuckDBRerun implements Rerun {
     if (this.hasFailed) discardSandbox();
   }
 
+  private async textsFor(variant: Variant): Promise<Record<Side, string>> {
+    const query = await this.queryFor(variant);
+    const forReference = keepJoins(query);
+    const pruned = await this.vettedText(query);
+    return { pruned, reference: forReference === query ? pruned : await this.vettedText(forReference) };
+  }
+
   private async queryFor(variant: Variant): Promise<Node> {
     if (variant === "as_written") return this.query;
     const direction = variant === "settled" ? "ASCENDING" : "DESCENDING";
@@ -136,9 +141,8 @@ export class DuckDBRerun implements Rerun {
 
   /** The engine runs text, not a tree, so it is the text that has to pass the guard. */
   private async vettedText(query: Node): Promise<string> {
-    const text = this.texts.get(query) ?? (await this.parser.print(query));
+    const text = await this.parser.print(query);
     guard(await this.parser.parse(text));
-    this.texts.set(query, text);
     return text;
   }
 

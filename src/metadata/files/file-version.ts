@@ -32,3 +32,7 @@ export function isUnchanged(file: FileVersion): boolean {
   const now = versionOf(file.path);
   return now?.size === file.size && now.changedNs === file.changedNs;
 }
+
+export function totalSize(files: FileVersion[]): number {
+  return files.reduce((total, { size }) => total + size, 0);
+}

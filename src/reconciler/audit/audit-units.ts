@@ -2,9 +2,8 @@ import type { FileAudit } from "../../core/finding.js";
 import { auditFiles, reportName } from "../../metadata/audit-files.js";
 import { auditSummary } from "../../metadata/audit-summary.js";
 import { noNotes } from "../../metadata/auditor/notebook.js";
-import { changedWithin } from "../../metadata/files/snapshot.js";
 import type { AuditRecord } from "../../store/file-audits.js";
-import { type AuditUnit, recordOf } from "./unit.js";
+import { type AuditUnit, recordOf, wasWrittenWithin } from "./unit.js";
 
 /** An unreadable file may be one that is still being written, until it has been left alone this long. */
 const WRITER_PATIENCE_MS = 600_000;
@@ -28,14 +27,8 @@ export async function auditUnits(units: AuditUnit[], threads: number): Promise<A
   });
 }
 
-function mayBeUnfinished({ file, summary }: AuditUnit, audit: FileAudit | undefined): boolean {
+function mayBeUnfinished(unit: AuditUnit, audit: FileAudit | undefined): boolean {
   const cause = audit?.unchecked.find(({ row_group }) => row_group === null)?.cause;
   if (cause === undefined || cause === "encrypted" || cause === "unsupported") return false;
-  return (
-    cause === "changed" ||
-    changedWithin(
-      [file, summary].filter((version) => !!version),
-      WRITER_PATIENCE_MS,
-    )
-  );
+  return cause === "changed" || wasWrittenWithin(unit, WRITER_PATIENCE_MS);
 }

@@ -4,7 +4,6 @@ import type { Log } from "../../core/log.js";
 import type { Source } from "../../core/source.js";
 import { TimeAllowance } from "../../core/time-allowance.js";
 import { Inconclusive } from "../../core/verdict.js";
-import { changedWithin } from "../../metadata/files/snapshot.js";
 import { recordProgress } from "../../store/auditors.js";
 import { type AuditRecord, keepCurrent, readLooseFiles, recordAudits } from "../../store/file-audits.js";
 import type { Store } from "../../store/schema.js";
@@ -12,7 +11,7 @@ import { readPendingSnapshots, recordSnapshotProgress, type SnapshotProgress } f
 import type { JobProcess } from "../process/job-process.js";
 import { batchesOf } from "./batches.js";
 import type { Survey } from "./survey.js";
-import { type AuditUnit, recordOf, sizeOf } from "./unit.js";
+import { type AuditUnit, recordOf, sizeOf, wasWrittenWithin } from "./unit.js";
 
 const BURST_MS = 60_000;
 const SNAPSHOTS_PER_ROUND = 200;
@@ -45,13 +44,8 @@ export class SourceAuditor {
     // Files that queries have read come first, since their coverage is waiting.
     const read = [...survey.snapshots.values()].flatMap((units) => (Array.isArray(units) ? units : []));
     const waiting = [...new Set([...read, ...survey.units])].filter(({ key }) => !known.has(key));
-    const isSettled = ({ file, summary }: AuditUnit): boolean =>
-      !changedWithin(
-        [file, summary].filter((one) => !!one),
-        SETTLE_MS,
-      );
 
-    const batches = batchesOf(waiting.filter(isSettled));
+    const batches = batchesOf(waiting.filter((unit) => !wasWrittenWithin(unit, SETTLE_MS)));
     while (batches.length > 0 && this.allowance.available && performance.now() < deadline) {
       for (const record of await this.charged(() => this.audit(batches.shift() ?? [])))
         known.set(record.key, exposureOf(record));

@@ -1,6 +1,7 @@
 import { hash } from "node:crypto";
 import type { AuditNotes } from "../../core/finding.js";
 import { type FileVersion, versionKey } from "../../metadata/files/file-version.js";
+import { changedWithin } from "../../metadata/files/snapshot.js";
 import type { AuditRecord } from "../../store/file-audits.js";
 
 /** What is audited once: a version of a data file, or of a summary, or the summary's claims about one data file. */
@@ -17,6 +18,11 @@ export interface AuditUnit {
 export function unitOf(fields: Omit<AuditUnit, "key">, also = ""): AuditUnit {
   const versions = [fields.summary, fields.file].map((file) => file && versionKey(file));
   return { ...fields, key: hash("sha256", [...versions, also].join("\n"), "base64url").slice(0, 24) };
+}
+
+export function wasWrittenWithin({ file, summary }: AuditUnit, milliseconds: number): boolean {
+  const versions = [file, summary].filter((version) => version !== undefined);
+  return changedWithin(versions, milliseconds);
 }
 
 export function sizeOf({ file, summary }: AuditUnit): number {

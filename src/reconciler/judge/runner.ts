@@ -2,6 +2,7 @@ import { Checksum, type RowVisitor } from "../../core/checksum/checksum.js";
 import type { RowEncoder } from "../../core/checksum/row-encoder.js";
 import type { Counters } from "../../core/counters.js";
 import { count } from "../../core/format.js";
+import { remember } from "../../core/remember.js";
 import { Inconclusive, type RunSummary } from "../../core/verdict.js";
 import type { Rerun, Side, Variant } from "../../engines/engine.js";
 
@@ -30,10 +31,7 @@ export class Runner {
 
   /** The first run of this side and variant, made on demand. */
   once(side: Side, variant: Variant): Promise<Run> {
-    const key = `${side} ${variant}`;
-    const run = this.first.get(key) ?? this.again(side, variant);
-    this.first.set(key, run);
-    return run;
+    return remember(this.first, `${side} ${variant}`, () => this.again(side, variant));
   }
 
   async again(side: Side, variant: Variant, visit?: RowVisitor, encoder?: RowEncoder): Promise<Run> {
