@@ -1,22 +1,12 @@
 #!/usr/bin/env node
 import { createRequire } from "node:module";
 import { Command, CommanderError, Option } from "commander";
-import { DEFAULT_URL } from "../core/attributes.js";
 import { firstLineOf } from "../core/errors.js";
-import { ExitCode } from "./exit-code.js";
+import { ExitCode, exitWith } from "./exit-code.js";
 import { printable } from "./output.js";
+import { config, dataDir, json, port, url } from "./program/options.js";
 
 const { version, description } = createRequire(import.meta.url)("../../package.json");
-
-const config = new Option("--config <file>", "the configuration (default: prunewatch.yaml, if it is there)");
-const dataDir = new Option("--data-dir <dir>", "the embedded store, unless DATABASE_URL is set (default: .prunewatch)");
-const json = new Option("--json", "print JSON, and nothing else, on stdout");
-const port = new Option("--port <n>", "the port to listen on; 0 takes a free one (default: 4318)");
-const url = new Option("--url <url>", "the service").env("PRUNEWATCH_URL").default(DEFAULT_URL);
-
-const exitWith = (code: number): void => {
-  process.exitCode = code;
-};
 
 // Each action imports its own module, so that a command loads only what it uses.
 const program = new Command("prunewatch")

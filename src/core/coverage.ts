@@ -1,7 +1,7 @@
 import { ANY_COLUMN } from "./columns.js";
 import type { AuditNotes, Place } from "./finding.js";
 
-/** What is known of one recorded query. The view `prunewatch.coverage` decides it. */
+/** What is known of one recorded query. The view `prunewatch_views.spans` decides it. */
 export type CoverageState = "rerun" | "metadata_sound" | "exposed" | "unchecked";
 
 /** `gone`: its files changed before they could be listed. `refused`: they are outside the source. */

@@ -3,11 +3,12 @@ import type { CoverageState, Exposure, SnapshotState } from "../core/coverage.js
 import type { AuditVerdict, Finding, Hazard, HazardName, Unchecked, ValueField } from "../core/finding.js";
 import type { Obstacle } from "../core/span.js";
 import type { ExampleRow, Outcome, RunSummary } from "../core/verdict.js";
+import type { LayoutLabel } from "./layout-labels.js";
 
 export type Store = Kysely<Schema>;
 
 /** Written as JSON text, and read back parsed. */
-type JsonColumn<Value> = ColumnType<Value, string | null, never>;
+export type JsonColumn<Value> = ColumnType<Value, string | null, never>;
 
 export interface Schema {
   "prunewatch.queries": { query_hash: string; normalised_text: string };
@@ -46,8 +47,13 @@ export interface Schema {
     first_seen_at: Generated<Date>;
     state: Generated<SnapshotState>;
   };
-  /** A view. */
-  "prunewatch.coverage": { trace_id: string; span_id: string; state: CoverageState; reason: string | null };
+  "prunewatch.layout_labels": Omit<LayoutLabel, "since"> & { id: Generated<number>; since: Generated<Date> };
+  "prunewatch_views.spans": {
+    trace_id: string;
+    span_id: string;
+    coverage: CoverageState;
+    unchecked_reason: string | null;
+  };
   "prunewatch_private.finding_values": { audit_id: number; number: number; finding: JsonColumn<Finding | Hazard> };
   /** Kept only until the snapshot's state is final. */
   "prunewatch_private.snapshot_paths": { source: string; snapshot: string; paths: string[] };

@@ -38,7 +38,8 @@ interface Mismatch {
 /** One statement, so that all of it is as of one commit. */
 export async function readStatus(store: Store): Promise<Status> {
   const { rows } = await sql<Status>`
-    WITH covered AS (SELECT state, reason, count(*) AS total FROM prunewatch.coverage GROUP BY state, reason)
+    WITH covered AS (
+      SELECT coverage AS state, unchecked_reason AS reason, count(*) AS total FROM prunewatch_views.spans GROUP BY 1, 2)
     SELECT
       (SELECT count(*) FROM prunewatch.spans) AS spans,
       (SELECT count(*) FROM prunewatch.queue) AS queued,

@@ -157,8 +157,8 @@ describe("coverage", () => {
     };
   }
   async function states() {
-    const rows = await store.selectFrom("prunewatch.coverage").selectAll().orderBy("started_at").execute();
-    return rows.map(({ state, reason }) => reason ?? state);
+    const rows = await store.selectFrom("prunewatch_views.spans").selectAll().orderBy("started_at").execute();
+    return rows.map(({ coverage, unchecked_reason }) => unchecked_reason ?? coverage);
   }
   const untilStates = (expected) => until(async () => expect(await states()).toEqual(expected));
 

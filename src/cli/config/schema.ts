@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { ROLES } from "../../dashboards/caller.js";
 
 const BYTES = { b: 1, kb: 1e3, mb: 1e6, gb: 1e9, tb: 1e12, kib: 2 ** 10, mib: 2 ** 20, gib: 2 ** 30, tib: 2 ** 40 };
 const SECONDS = { ms: 0.001, s: 1, m: 60, min: 60, h: 3600, d: 86_400 };
@@ -61,8 +62,6 @@ const source = section({
     audit_share: number(fraction).optional(),
   }).default({}),
 });
-
-const ROLES = ["send", "read", "operate", "sign_off"] as const;
 
 export const port = whole(0, 65_535);
 

@@ -1,7 +1,9 @@
 import { hash, timingSafeEqual } from "node:crypto";
 import type { MiddlewareHandler } from "hono";
 import { HTTPException } from "hono/http-exception";
+import { auth } from "hono/utils/basic-auth";
 import { TRACES_PATH } from "../../collector/otlp/http.js";
+import { ROLES, requireRole } from "../../dashboards/caller.js";
 import type { Config } from "../config/config.js";
 import { isLoopback } from "./loopback.js";
 
@@ -25,21 +27,30 @@ export function refuseWebPages(tokens: Config["tokens"]): MiddlewareHandler {
   };
 }
 
-/** Sending spans takes the `send` role, and each other role may read. */
-export function requireToken(tokens: Config["tokens"]): MiddlewareHandler {
-  const known = tokens.map(({ role, token }) => ({ role, digest: digest(token) }));
+/** Sending spans takes the `send` role, and each other role may read. Routes that change something ask for more. */
+export function identifyCaller(tokens: Config["tokens"]): MiddlewareHandler {
+  const known = tokens.map(({ name, role, token }) => ({ name, role, digest: digest(token) }));
   return async (context, next) => {
-    if (known.length === 0) return next();
-    const given = digest(/^Bearer +(\S+)$/i.exec(context.req.header("Authorization") ?? "")?.[1] ?? "");
-    const roles = known.filter((token) => timingSafeEqual(token.digest, given)).map(({ role }) => role);
-    if (roles.length === 0) {
-      context.header("WWW-Authenticate", "Bearer");
+    if (known.length === 0) {
+      context.set("caller", { roles: ROLES });
+      return next();
+    }
+    const given = digest(tokenOf(context.req.raw));
+    const matches = known.filter((token) => timingSafeEqual(token.digest, given));
+    if (matches.length === 0) {
+      const isBrowser = context.req.header("Accept")?.includes("text/html");
+      context.header("WWW-Authenticate", isBrowser ? 'Basic realm="prunewatch"' : "Bearer");
       throw new HTTPException(401, { message: "Send a valid token, as Authorization: Bearer or in PRUNEWATCH_TOKEN." });
     }
-    const sends = context.req.path === TRACES_PATH;
-    if (!roles.some((role) => (role === "send") === sends)) {
-      throw new HTTPException(403, { message: `This takes a token with the ${sends ? "send" : "read"} role.` });
-    }
+    const roles = matches.map(({ role }) => role);
+    if (roles.some((role) => role !== "send")) roles.push("read");
+    context.set("caller", { name: matches[0]?.name, roles });
+    requireRole(context, context.req.path === TRACES_PATH ? "send" : "read");
     return next();
   };
+}
+
+/** A browser can send a token only as a password. */
+function tokenOf(request: Request): string {
+  return /^Bearer +(\S+)$/i.exec(request.headers.get("Authorization") ?? "")?.[1] ?? auth(request)?.password ?? "";
 }

@@ -1,4 +1,5 @@
 import { Hono } from "hono";
+import { bodyLimit } from "hono/body-limit";
 import { HTTPException } from "hono/http-exception";
 import { sql } from "kysely";
 import { collect } from "../../collector/collector.js";
@@ -8,9 +9,14 @@ import type { Log } from "../../core/log.js";
 import { apiRoutes } from "../../dashboards/api.js";
 import type { Store } from "../../store/schema.js";
 import type { Config } from "../config/config.js";
-import { refuseWebPages, requireToken } from "./access.js";
+import { identifyCaller, refuseWebPages } from "./access.js";
 
 const RETRY_AFTER_SECONDS = "2";
+const MAX_API_BODY_BYTES = 2 ** 20;
+
+function refuseBody(): never {
+  throw new HTTPException(413, { message: "The body is over 1 MiB." });
+}
 
 export function createApp(store: Store, config: Config, collects: boolean, log: Log): Hono {
   const { sources, sampling, tokens } = config;
@@ -21,7 +27,8 @@ export function createApp(store: Store, config: Config, collects: boolean, log: 
       await sql`SELECT 1`.execute(store);
       return context.text("ok\n");
     })
-    .use(requireToken(tokens))
+    .use(identifyCaller(tokens))
+    .on("POST", "/api/*", bodyLimit({ maxSize: MAX_API_BODY_BYTES, onError: refuseBody }))
     .route("/", apiRoutes(store));
   if (collects) {
     app.route(

@@ -1,0 +1,76 @@
+/** All that dashboards read. No view may show a literal or a value from the data. docs/views.md describes them. */
+export const statements = [
+  "CREATE SCHEMA prunewatch_views",
+  "DROP VIEW prunewatch.coverage",
+  "CREATE INDEX verdicts_by_time ON prunewatch.verdicts (decided_at)",
+
+  `CREATE VIEW prunewatch_views.spans AS
+  SELECT trace_id, span_id, started_at, duration_ms, failed, service,
+    coalesce(source, '(none)') AS source,
+    coalesce(table_name, '(unknown)') AS table_name,
+    query_hash,
+    coalesce(layout_version, '(unlabelled)') AS layout_version,
+    coalesce(system, '(unknown)') || coalesce(' ' || engine_version, '') AS engine,
+    coalesce(cache_policy, '(unknown)') AS cache_policy,
+    snapshot, partitions_considered, partitions_read, groups_considered, groups_read, bytes_opened, rows_scanned,
+    rows_surviving[cardinality(rows_surviving)] AS rows_kept,
+    rows_returned, verdict,
+    CASE WHEN known IN ('rerun', 'metadata_sound', 'exposed') THEN known ELSE 'unchecked' END AS coverage,
+    CASE WHEN known NOT IN ('rerun', 'metadata_sound', 'exposed') THEN known END AS unchecked_reason
+  FROM (
+    SELECT span.*, verdict.verdict, CASE
+      WHEN verdict.verdict <> 'inconclusive' AND verdict.snapshot = span.snapshot
+        AND verdict.engine_version = span.engine_version THEN 'rerun'
+      WHEN prunewatch.touches(span.columns_used, snapshot.flawed_columns) THEN 'exposed'
+      WHEN span.obstacle_reason = 'no_source' THEN 'no_source'
+      WHEN snapshot.state IS NULL THEN 'no_snapshot'
+      WHEN snapshot.state = 'pending' THEN 'audit_pending'
+      WHEN snapshot.state = 'gone' THEN 'snapshot_gone'
+      WHEN snapshot.state = 'refused' THEN 'outside_source'
+      WHEN prunewatch.touches(span.columns_used, snapshot.unchecked_columns) THEN 'audit_incomplete'
+      ELSE 'metadata_sound'
+    END AS known
+    FROM prunewatch.spans AS span
+    LEFT JOIN (prunewatch.samples AS sample JOIN prunewatch.verdicts AS verdict ON verdict.sample_id = sample.id)
+      USING (trace_id, span_id)
+    LEFT JOIN prunewatch.snapshots AS snapshot ON (snapshot.source, snapshot.snapshot) = (span.source, span.snapshot)
+  ) AS spans`,
+
+  "CREATE VIEW prunewatch_views.queries AS SELECT query_hash, normalised_text AS query FROM prunewatch.queries",
+
+  `CREATE VIEW prunewatch_views.verdicts AS
+  SELECT sample_id, decided_at, span.started_at, trace_id, span.service, span.source, span.table_name, span.query_hash,
+    span.layout_version, verdict.verdict, basis, reason, cause, detail
+  FROM prunewatch.verdicts AS verdict
+  JOIN prunewatch.samples AS sample ON sample.id = sample_id
+  JOIN prunewatch_views.spans AS span USING (trace_id, span_id)`,
+
+  `CREATE VIEW prunewatch_views.backlog AS
+  SELECT sample_id, chosen_at, attempts, span.source, span.table_name, span.query_hash
+  FROM prunewatch.queue
+  JOIN prunewatch.samples AS sample ON sample.id = sample_id
+  JOIN prunewatch_views.spans AS span USING (trace_id, span_id)`,
+
+  `CREATE VIEW prunewatch_views.audits AS
+  SELECT source, surveyed_at, waiting, array_to_string(problems, '; ') AS problems,
+    (SELECT count(*) FROM prunewatch.file_audits AS audit
+      WHERE audit.source = auditors.source AND current AND data_path IS NULL) AS files
+  FROM prunewatch.auditors`,
+
+  `CREATE VIEW prunewatch_views.incidents AS
+  SELECT id, source, table_name, cause, severity,
+    CASE
+      WHEN resolved_at IS NOT NULL THEN 'resolved'
+      WHEN silenced_until > now() THEN 'silenced'
+      WHEN acknowledged_at IS NOT NULL THEN 'acknowledged'
+      ELSE 'open'
+    END AS state,
+    first_seen_at, last_seen_at,
+    (SELECT count(*) FROM prunewatch.incident_samples WHERE incident_id = id) AS mismatches,
+    (SELECT count(DISTINCT path) FROM prunewatch.incident_files WHERE incident_id = id) AS files,
+    silenced_until, open_because, resolved_at, resolution
+  FROM prunewatch.incidents`,
+
+  `CREATE VIEW prunewatch_views.layout_labels AS
+  SELECT source, table_name, layout_version, since, given_by FROM prunewatch.layout_labels`,
+];
