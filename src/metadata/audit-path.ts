@@ -6,7 +6,7 @@ import { auditSummary } from "./audit-summary.js";
 import { addNotes, noNotes, sortNotes } from "./auditor/notebook.js";
 import { type FileVersion, statIfPresent, totalSize } from "./files/file-version.js";
 import { SUMMARY_NAME, summaryFiles } from "./files/summary-files.js";
-import { tableFiles, tableFolder } from "./files/table-files.js";
+import { listTable } from "./files/table-files.js";
 
 export interface AuditProgress {
   /** From 0 to 1, by the size of the files. */
@@ -21,7 +21,7 @@ export interface PathOptions {
 
 /** Audits a Parquet file, folder or glob. Throws a UsageError when the path leads to no file. */
 export async function auditPath(path: string, { threads, onProgress }: PathOptions = {}): Promise<AuditReport> {
-  const { root, dataFiles, summaries } = locate(path);
+  const { root, dataFiles, summaries } = await locate(path);
   const notes = noNotes();
   const sizeUnder = (folder: string): number => totalSize(dataFiles.filter((file) => file.path.startsWith(folder)));
   const total = summaries.reduce((sum, summary) => sum + sizeUnder(dirname(summary.path)), sizeUnder(root));
@@ -43,18 +43,17 @@ export async function auditPath(path: string, { threads, onProgress }: PathOptio
   return { verdict: auditVerdict(notes), ...notes, files: dataFiles.length + summaries.length, bytes_read };
 }
 
-function locate(path: string): { root: string; dataFiles: FileVersion[]; summaries: FileVersion[] } {
+async function locate(path: string): Promise<{ root: string; dataFiles: FileVersion[]; summaries: FileVersion[] }> {
   // An unset shell variable must not mean the current folder.
   if (path === "") throw new UsageError("The path is empty. Give a Parquet file, a folder or a quoted glob.");
   const absolute = resolve(path);
   const stats = statIfPresent(absolute);
-  const root = tableFolder(absolute);
-  const files = tableFiles(absolute);
+  const { root, files } = await listTable(absolute);
   if (stats?.isFile()) {
     const isSummary = basename(absolute) === SUMMARY_NAME;
     return { root, dataFiles: isSummary ? [] : files, summaries: isSummary ? files : [] };
   }
-  const summaries = stats?.isDirectory() ? summaryFiles(absolute, files) : [];
+  const summaries = stats?.isDirectory() ? await summaryFiles(absolute, files) : [];
   if (files.length + summaries.length === 0) throw new UsageError(whyNothing(path, stats?.isDirectory()));
   return { root, dataFiles: files, summaries };
 }

@@ -4,7 +4,7 @@ import { type AuditOptions, jobFor, reportName } from "./audit-files.js";
 import { judgeRowCount } from "./auditor/judge-counts.js";
 import { Notebook, noNotes, type Objection, type Origin } from "./auditor/notebook.js";
 import { obstacleOf } from "./auditor/unreadable.js";
-import { withLocalFile } from "./files/byte-source.js";
+import { withFile } from "./files/byte-source.js";
 import { type FileVersion, versionOf } from "./files/file-version.js";
 import { ReadWindow } from "./files/read-window.js";
 import { tableFiles } from "./files/table-files.js";
@@ -30,7 +30,7 @@ export async function* auditSummary(summary: FileVersion, options: SummaryOption
   const origin: Origin = { file: name, row_group: null, column: null, created_by: null, firstRow: 0 };
   let jobs: Job[] = [];
   try {
-    const footer = await withLocalFile(summary, (source) => {
+    const footer = await withFile(summary, (source) => {
       const window = new ReadWindow(source);
       return readFooter(window).finally(() => {
         audit.bytes_read = window.bytesRead;
@@ -38,7 +38,7 @@ export async function* auditSummary(summary: FileVersion, options: SummaryOption
     });
     audit.columns = footer.leaves.map((leaf) => leaf.name);
     const notebook: NotebookAt = (place) => new Notebook(audit, { ...origin, created_by: footer.createdBy, ...place });
-    jobs = planJobs(summary, footer, notebook, options);
+    jobs = await planJobs(summary, footer, notebook, options);
   } catch (error) {
     new Notebook(audit, origin).skip(obstacleOf(error));
   }
@@ -50,7 +50,12 @@ export async function* auditSummary(summary: FileVersion, options: SummaryOption
 }
 
 /** Judges what needs no data file read, and returns the jobs for the rest. */
-function planJobs(summary: FileVersion, footer: Footer, notebook: NotebookAt, options: SummaryOptions): Job[] {
+async function planJobs(
+  summary: FileVersion,
+  footer: Footer,
+  notebook: NotebookAt,
+  options: SummaryOptions,
+): Promise<Job[]> {
   const { rowGroups, createdBy, leaves } = footer;
   // A summary of the schema alone claims nothing.
   if (rowGroups.length === 0) return [];
@@ -75,9 +80,10 @@ function planJobs(summary: FileVersion, footer: Footer, notebook: NotebookAt, op
     if (!file) notebook(place).record([missingFile(totalRows(groups))]);
     return file ?? [];
   });
-  const omitted = (): FileVersion[] => tableFiles(dirname(summary.path)).filter(({ path }) => !described.has(path));
+  const omitted = async (): Promise<FileVersion[]> =>
+    (await tableFiles(dirname(summary.path))).filter(({ path }) => !described.has(path));
   const claims = { file: summary, name: reportName(options.root, summary.path), createdBy, leaves };
-  return (options.files ?? [...present, ...omitted()])
+  return (options.files ?? [...present, ...(await omitted())])
     .filter(({ path }) => described.has(path) || (namesEveryFile && path.startsWith(folder)))
     .map((file) => ({ ...jobFor(file, options), summary: { ...claims, rowGroups: described.get(file.path) ?? [] } }));
 }

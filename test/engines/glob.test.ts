@@ -49,20 +49,20 @@ test("a glob finds the files that DuckDB's does", async () => {
   await fc.assert(property, { seed: 4, numRuns: 600 });
 });
 
-test("a table's folder holds data files with any suffix or none, and no markers or sidecars", () => {
+test("a table's folder holds data files with any suffix or none, and no markers or sidecars", async () => {
   const data = ["_id=1/c.parquet", "a.parquet", "part=1/20270102_000_abc"];
   const root = treeOf([...data, "_SUCCESS", ".a.parquet.crc", "_temporary/0/b.parquet", "README.md", "_metadata"]);
-  expect(tableFiles(root).map(({ path }) => relative(root, path))).toEqual(data);
+  expect((await tableFiles(root)).map(({ path }) => relative(root, path))).toEqual(data);
 });
 
-test("a table's linked partitions are found, and a link in a circle is not followed", () => {
+test("a table's linked partitions are found, and a link in a circle is not followed", async () => {
   const root = treeOf(["table/a.parquet", "elsewhere/b.parquet"]);
   symlinkSync(join(root, "elsewhere"), join(root, "table/day=1"));
   symlinkSync(join(root, "table"), join(root, "elsewhere/back"));
-  const found = tableFiles(join(root, "table")).map(({ path }) => relative(root, path));
+  const found = (await tableFiles(join(root, "table"))).map(({ path }) => relative(root, path));
   expect(found).toEqual(["table/a.parquet", "table/day=1/b.parquet"]);
 });
 
-test("a Delta table is never read as a bare folder", () => {
-  expect(() => tableFiles(treeOf(["a.parquet", "_delta_log/0.json"]))).toThrow(/Delta table/);
+test("a Delta table is never read as a bare folder", async () => {
+  await expect(tableFiles(treeOf(["a.parquet", "_delta_log/0.json"]))).rejects.toThrow(/Delta table/);
 });

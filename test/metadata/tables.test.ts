@@ -165,6 +165,6 @@ describe("auditFiles", () => {
     expect(alone.findings).toHaveLength(6);
     expect(alone.findings[0]).toMatchObject({ row_group: 6, column: "j", row: 6 * 122_880 });
     expect(together.findings).toEqual(alone.findings);
-    expect(await collect(auditFiles(tableFiles(root), { root, threads: 2 }))).toHaveLength(3);
+    expect(await collect(auditFiles(await tableFiles(root), { root, threads: 2 }))).toHaveLength(3);
   });
 });

@@ -26,7 +26,7 @@ export interface CheckOptions {
 
 export async function check(sql: string, options: CheckOptions): Promise<number> {
   if (!sql.trim()) throw new UsageError("The query is empty. Give one SELECT, in quotes.");
-  const source = options.table ? sourceOfTables(options) : await configuredSource(options);
+  const source = options.table ? await sourceOfTables(options) : await configuredSource(options);
   requirePaths(source);
   if (options.time ?? options.memory) await applyLimits(source, options);
   const reruns = new RerunProcess();
@@ -36,20 +36,20 @@ export async function check(sql: string, options: CheckOptions): Promise<number>
 }
 
 /** Somebody is waiting and chose these files, so the check takes all cores and any number of bytes. */
-function sourceOfTables({ table = [], config, source }: CheckOptions): Source {
+async function sourceOfTables({ table = [], config, source }: CheckOptions): Promise<Source> {
   if (config ?? source) throw new UsageError("Give either --table, or --config and --source, and not both.");
-  const tables = table.map(readTable);
+  const tables = await Promise.all(table.map(readTable));
   const names = new Set(tables.map(([name]) => name.toLowerCase()));
   if (names.size < tables.length) throw new UsageError("Two --table options have one name. Give each its own.");
   const budget = { ...DEFAULT_BUDGET, threads: availableParallelism(), bytes: Number.MAX_SAFE_INTEGER };
   return { name: "check", engine: "duckdb", tables: Object.fromEntries(tables), roots: [], budget };
 }
 
-function readTable(option: string): [string, Table] {
+async function readTable(option: string): Promise<[string, Table]> {
   const [, name, written] = /^\s*([^=./\\]+?)\s*=\s*(.+)$/s.exec(option) ?? [];
   if (!name || !written) throw new UsageError(`--table takes NAME=PATH, such as orders=./orders, not "${option}".`);
   const path = resolvePath(process.cwd(), written);
-  if (tableFiles(path).length === 0) {
+  if ((await tableFiles(path)).length === 0) {
     throw new UsageError(`Table ${name}: there are no data files at ${path}. Give a Parquet file, a folder or a glob.`);
   }
   return [name, { path }];

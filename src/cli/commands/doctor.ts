@@ -65,7 +65,7 @@ async function tryTable(
   name: string,
   path: string,
 ): Promise<Omit<Check, "subject">> {
-  const files = tableFiles(path);
+  const files = await tableFiles(path);
   if (files.length === 0) return { ok: false, detail: `${path} holds no data files` };
   const trial = await reruns.verify({ source, replay: { sql: `FROM ${quoteIdentifier(name)} LIMIT 0` } });
   if (trial.verdict !== "match")

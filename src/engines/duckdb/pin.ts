@@ -36,11 +36,12 @@ export async function pin(
   const { source, replay } = request;
   const sourceFiles = new SourceFiles(source);
   const named = scansOf(query).map((scan) => ({ scan, paths: pathsOf(scan, replay.parameters ?? []) }));
-  const listed = tables.map((table) => ({ scan: table, files: scanTable(table, source) }));
+  const listed: { scan: Node; files: FileVersion[] }[] = [];
+  for (const table of tables) listed.push({ scan: table, files: await scanTable(table, source) });
   for (const { scan, paths } of named) {
     const lists: FileVersion[][] = [];
     for (const pattern of paths.map((path) => patternOf(path, folder))) {
-      lists.push(await inEngineOrder(sourceFiles.list(pattern), pattern, connection));
+      lists.push(await inEngineOrder(await sourceFiles.list(pattern), pattern, connection));
     }
     listed.push({ scan, files: lists.flat() });
   }
@@ -69,7 +70,7 @@ async function inEngineOrder(
     .sort((a, b) => (places.get(a.path) ?? 0) - (places.get(b.path) ?? 0));
 }
 
-function scanTable(reference: Node, source: Source): FileVersion[] {
+async function scanTable(reference: Node, source: Source): Promise<FileVersion[]> {
   const path = reference.qualified_name?.path ?? [];
   const name = path.at(-1) ?? "";
   const isLocal = path.slice(0, -1).every((part) => DEFAULT_QUALIFIERS.has(part.toLowerCase()));

@@ -13,8 +13,8 @@ export interface ByteSource {
 const LONGEST_TURN_MS = 2;
 let turnStarted = 0;
 
-/** Opens a local file for as long as `use` runs. */
-export async function withLocalFile<Result>(
+/** Opens a file for as long as `use` runs. */
+export async function withFile<Result>(
   file: FileVersion,
   use: (source: ByteSource) => Promise<Result>,
 ): Promise<Result> {

@@ -3,9 +3,12 @@ import { codeOf } from "../../core/errors.js";
 
 /** A file at one moment. The change time moves on every write, even one that keeps the size and the mtime. */
 export interface FileVersion {
+  /** Absolute, or an `s3://` URL. Read it through `withFile`. */
   path: string;
   size: number;
   changedNs: bigint;
+  /** Only an object has one. Its change time is in whole seconds, and does not tell its versions apart. */
+  etag?: string;
 }
 
 /** Follows links. Undefined when nothing is there. */
@@ -18,6 +21,7 @@ export function statIfPresent(path: string): BigIntStats | undefined {
   }
 }
 
+/** Of a local file. */
 export function versionOf(path: string): FileVersion | undefined {
   const stats = statIfPresent(path);
   return stats?.isFile() ? { path, size: Number(stats.size), changedNs: stats.ctimeNs } : undefined;
@@ -25,7 +29,7 @@ export function versionOf(path: string): FileVersion | undefined {
 
 /** Equal for two listings of a file exactly when it was not written in between. */
 export function versionKey(file: FileVersion): string {
-  return `${file.size}:${file.changedNs}:${file.path}`;
+  return `${file.size}:${file.etag ?? file.changedNs}:${file.path}`;
 }
 
 export function isUnchanged(file: FileVersion): boolean {

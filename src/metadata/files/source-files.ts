@@ -19,13 +19,13 @@ export class SourceFiles {
   }
 
   /** Nothing outside the source is listed, and a link that leads out of it is refused. */
-  list(pattern: string): FileVersion[] {
+  async list(pattern: string): Promise<FileVersion[]> {
     const absolute = resolve(pattern);
     const base = statIfPresent(absolute) ? absolute : globBase(absolute);
     const near = [...this.source.roots, ...this.tablePaths.map(globBase)];
     const isNear = isUnder(base, near) || isUnder(real(base), [...this.folders, ...near.map(real)]);
     const files = isNear ? glob(absolute) : undefined;
-    if (files?.every((file) => this.holds(file))) return files;
+    if (files && (await this.holdsAll(files))) return files;
     // A path is a literal, so it goes with the engine's messages and not into the detail.
     const detail = `The query reads files outside the tables and roots of source ${this.source.name}.`;
     throw new Inconclusive("refused", detail, `It names ${pattern}`);
@@ -37,10 +37,13 @@ export class SourceFiles {
     return this.homes.find((folder) => isUnder(path, [folder])) ?? dirname(path);
   }
 
-  holds({ path }: FileVersion): boolean {
-    if (isUnder(real(path), this.folders)) return true;
-    this.listedInTables ??= new Set(this.tablePaths.flatMap(tableFiles).map((file) => real(file.path)));
-    return this.listedInTables.has(real(path));
+  async holdsAll(files: FileVersion[]): Promise<boolean> {
+    const elsewhere = files.map(({ path }) => real(path)).filter((path) => !isUnder(path, this.folders));
+    if (elsewhere.length === 0) return true;
+    this.listedInTables ??= new Set(
+      (await Promise.all(this.tablePaths.map(tableFiles))).flat().map((file) => real(file.path)),
+    );
+    return elsewhere.every((path) => this.listedInTables?.has(path));
   }
 }
 

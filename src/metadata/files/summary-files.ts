@@ -4,7 +4,7 @@ import { type FileVersion, versionOf } from "./file-version.js";
 export const SUMMARY_NAME = "_metadata";
 
 /** The `_metadata` summaries in `root` and in every folder between it and a data file, sorted by path. */
-export function summaryFiles(root: string, dataFiles: FileVersion[]): FileVersion[] {
+export async function summaryFiles(root: string, dataFiles: FileVersion[]): Promise<FileVersion[]> {
   const folders = new Set([root]);
   for (const { path } of dataFiles) {
     for (let folder = dirname(path); folder.length > root.length && !folders.has(folder); folder = dirname(folder)) {

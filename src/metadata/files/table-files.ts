@@ -3,15 +3,22 @@ import { basename, dirname, join, relative, sep } from "node:path";
 import { UsageError } from "../../core/errors.js";
 import { type FileVersion, statIfPresent, versionOf } from "./file-version.js";
 import { glob, globBase } from "./glob.js";
+import type { DataFile, TableListing } from "./table.js";
 
 const SIDECAR =
   /\.(md|txt|json|csv|tsv|crc|log|ya?ml|xml|html|sql|py|ipynb|tmp|part|bak|lock|inprogress)$|^(readme|license)$|\$folder\$$/i;
 
-/**
- * The data files of a table given as an absolute file, folder or glob, sorted by path. As in Spark, Trino and Hive,
- * names that start with `.` or `_` are not data, and a data file needs no suffix.
- */
-export function tableFiles(path: string): FileVersion[] {
+/** Lists a table that is given as an absolute file, folder or glob. */
+export async function listTable(path: string): Promise<TableListing> {
+  return { format: "parquet", root: tableFolder(path), files: bareFiles(path) };
+}
+
+export async function tableFiles(path: string): Promise<DataFile[]> {
+  return (await listTable(path)).files;
+}
+
+/** As in Spark, Trino and Hive, names that start with `.` or `_` are not data, and a data file needs no suffix. */
+function bareFiles(path: string): FileVersion[] {
   const file = versionOf(path);
   if (file) return [file];
   const isFolder = statIfPresent(path)?.isDirectory() ?? false;

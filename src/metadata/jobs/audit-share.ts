@@ -6,7 +6,7 @@ import type { PartitionClaim } from "../auditor/judge-partition.js";
 import { Notebook, noNotes } from "../auditor/notebook.js";
 import type { Observed } from "../auditor/observed.js";
 import { obstacleOf } from "../auditor/unreadable.js";
-import { withLocalFile } from "../files/byte-source.js";
+import { withFile } from "../files/byte-source.js";
 import { versionKey } from "../files/file-version.js";
 import { ReadWindow } from "../files/read-window.js";
 import { auditChunk, auditSummarisedChunk } from "../parquet/audit-chunk.js";
@@ -24,7 +24,7 @@ export class ShareAuditor {
     const results: ShareResult[] = [];
     for (const share of shares) {
       const result: ShareResult = { columns: [], bytes_read: 0, ranges: [], counts: [], ...noNotes() };
-      await withLocalFile(share.job.file, async (source) => {
+      await withFile(share.job.file, async (source) => {
         const window = new ReadWindow(source);
         try {
           await auditChunks(share, await this.footerOf(share.job, window), window, result);

@@ -7,7 +7,7 @@ import { type FileVersion, statIfPresent, versionOf } from "../../metadata/files
 import { changedWithin, findSnapshot } from "../../metadata/files/snapshot.js";
 import { SourceFiles } from "../../metadata/files/source-files.js";
 import { summaryFiles } from "../../metadata/files/summary-files.js";
-import { tableFiles, tableFolder } from "../../metadata/files/table-files.js";
+import { listTable } from "../../metadata/files/table-files.js";
 import type { PendingSnapshot } from "../../store/snapshots.js";
 import { type AuditUnit, unitOf } from "./unit.js";
 
@@ -30,7 +30,7 @@ export interface Survey {
 }
 
 /** Lists a source's files as they are now, and reads none of them. */
-export function survey({ source, snapshots, looseFiles }: SurveyRequest): Survey {
+export async function survey({ source, snapshots, looseFiles }: SurveyRequest): Promise<Survey> {
   const sourceFiles = new SourceFiles(source);
   const units = new Map<string, AuditUnit>();
   const add = (unit: AuditUnit): AuditUnit => remember(units, unit.key, () => unit);
@@ -39,37 +39,38 @@ export function survey({ source, snapshots, looseFiles }: SurveyRequest): Survey
   const problems: string[] = [];
   for (const [table, { path }] of Object.entries(source.tables)) {
     try {
-      unitsOfTable(table, path).forEach(add);
+      (await unitsOfTable(table, path)).forEach(add);
     } catch (error) {
       problems.push(`${source.name}.${table}: ${firstLineOf(error)}`);
     }
   }
   for (const path of looseFiles) {
     const file = versionOf(path);
-    if (file && sourceFiles.holds(file)) addLoose(file);
+    if (file && (await sourceFiles.holdsAll([file]))) addLoose(file);
   }
 
   // Snapshots of one table differ by their appends, so they share a listing.
-  const listings = new Map<string, FileVersion[]>();
-  const list = (pattern: string): FileVersion[] => remember(listings, pattern, () => sourceFiles.list(pattern));
-  const resolve = ({ snapshot, paths }: PendingSnapshot): AuditUnit[] | "gone" | "refused" => {
+  const listings = new Map<string, Promise<FileVersion[]>>();
+  const list = (pattern: string): Promise<FileVersion[]> =>
+    remember(listings, pattern, () => sourceFiles.list(pattern));
+  const resolve = async ({ snapshot, paths }: PendingSnapshot): Promise<AuditUnit[] | "gone" | "refused"> => {
     try {
-      const files = paths.flatMap(list);
+      const files = (await Promise.all(paths.map(list))).flat();
       const wasThere = findSnapshot(snapshot, files);
       return wasThere && files.some(wasThere) ? files.filter(wasThere).map(addLoose) : "gone";
     } catch (error) {
       return error instanceof Inconclusive ? "refused" : "gone";
     }
   };
-  const resolved = new Map(snapshots.map((pending) => [pending.snapshot, resolve(pending)]));
+  const resolved: Survey["snapshots"] = new Map();
+  for (const pending of snapshots) resolved.set(pending.snapshot, await resolve(pending));
   return { units: [...units.values()], snapshots: resolved, problems };
 }
 
-function unitsOfTable(table: string, path: string): AuditUnit[] {
-  const root = tableFolder(path);
+async function unitsOfTable(table: string, path: string): Promise<AuditUnit[]> {
+  const { root, files } = await listTable(path);
   if (!statIfPresent(root)?.isDirectory()) throw new Error(`${path} does not exist.`);
-  const files = tableFiles(path);
-  const summaries = root === path ? summaryFiles(root, files) : [];
+  const summaries = root === path ? await summaryFiles(root, files) : [];
   return [
     ...files.map((file) => unitOf({ table, root, file })),
     ...summaries.flatMap((summary) => {
