@@ -1,3 +1,5 @@
+import type { Secret } from "./secret.js";
+
 /** The limits of one rerun, however many runs it takes. */
 export interface Budget {
   seconds: number;
@@ -18,12 +20,17 @@ export interface Table {
   layoutVersion?: string;
 }
 
+export type EngineName = "duckdb";
+
 /** Data that reruns may read, and the engine that reads it. */
 export interface Source {
   name: string;
-  engine: "duckdb";
+  engine: EngineName;
+  /** The server that reruns go to, for an engine that has one. */
+  url?: Secret;
   /** Matched against `db.namespace` when a span names no source. */
   namespace?: string;
+  /** The tables that are files. A server's own tables are not listed: its grants say what a rerun may read. */
   tables: Record<string, Table>;
   /** Absolute folders under which a query may name files. */
   roots: string[];
@@ -45,4 +52,9 @@ export const DEFAULT_BUDGET: Budget = {
 /** SQL names ignore case. */
 export function findTable(source: Source, name: string): Table | undefined {
   return Object.entries(source.tables).find(([key]) => key.toLowerCase() === name.toLowerCase())?.[1];
+}
+
+/** A source on a server may have none, and then there is nothing for the audit to read. */
+export function hasFiles({ url, tables, roots }: Source): boolean {
+  return !url || Object.keys(tables).length + roots.length > 0;
 }

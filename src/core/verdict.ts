@@ -18,6 +18,8 @@ export type Reason =
 
 export type Cause = "metadata" | "reader" | "unreproduced" | "unknown";
 
+export type Outage = "unreachable" | "interrupted";
+
 export type ExampleRow = Record<string, Json>;
 
 export interface RunSummary {
@@ -50,6 +52,8 @@ export interface Outcome {
   missing_rows: ExampleRow[];
   extra_rows: ExampleRow[];
   engine_message: string | null;
+  /** The engine could not be reached, or was lost during the rerun. The service then keeps the sample. */
+  outage?: Outage;
 }
 
 export function outcome(fields: Pick<Outcome, "verdict" | "detail"> & Partial<Outcome>): Outcome {

@@ -1,10 +1,8 @@
 import type { RowBatch } from "../core/checksum/row-batch.js";
 import type { Counters } from "../core/counters.js";
-import type { ClaimKind } from "../core/finding.js";
 import type { Replay } from "../core/replay.js";
 import type { Source } from "../core/source.js";
-import { Inconclusive } from "../core/verdict.js";
-import type { FileVersion } from "../metadata/files/file-version.js";
+import { Inconclusive, type Outage, type Outcome } from "../core/verdict.js";
 
 /** All that the reconciler knows of an engine. A process has one rerun open at a time. Anything here may throw `Inconclusive`. */
 export interface Engine {
@@ -36,15 +34,12 @@ export interface Freedom {
   unsettled?: string;
 }
 
-export interface Suspects {
-  files: FileVersion[];
-  columns: string[];
-  /** The kinds of claim that can make this engine's two sides differ. */
-  claims: ClaimKind[];
-}
+/** Why the two sides differ. Where the fault is not in a file, a finding's `file` names the index or partition. */
+export type Explanation = Pick<Outcome, "cause" | "findings" | "hazards">;
 
 export interface Rerun {
-  readonly snapshot: string;
+  /** Null where the engine cannot name the data that it reads. */
+  readonly snapshot: string | null;
   readonly engineVersion: string;
   readonly settings: Record<string, string>;
   /** Whether the query has a top-level ORDER BY. */
@@ -53,17 +48,39 @@ export interface Rerun {
   readonly contextDoubt?: string;
   /** Why the rerun's form of the query may give another result, so that only agreement with the application counts. */
   readonly rewriteDoubt?: string;
+  /** What a match does not speak for, as a sentence, such as pruning that the reference cannot turn off. */
+  readonly caveat?: string;
   /** A reference run throws unless the engine's counters show that it skipped nothing. */
   run(side: Side, variant: Variant, consume: (batch: RowBatch) => void): Promise<Counters>;
   /** Call it after a first run. */
   freedom(): Promise<Freedom>;
-  /** Where to look for the cause of a mismatch. */
-  suspects(): Suspects;
-  /** The claims that even the reference believes. A match stands only if they are true. */
-  blindSpots(): Suspects;
-  /** Whether the data is no longer what it was at `open`. */
-  dataChanged(): boolean;
-  close(): void;
+  /** Call it after a mismatch. It has the budget's time again. */
+  findCause(): Promise<Explanation>;
+  /** Checks the claims that even the reference believes, if there are any. A match stands only if they are true. */
+  checkBlindSpots?(): Promise<Explanation | undefined>;
+  /**
+   * For an engine that cannot fix its data at `open`. Equal results need no more, but before a difference counts, this
+   * pins the data or notes its version. True if the runs so far may have read other data, and must be made again.
+   */
+  holdStill?(): Promise<boolean>;
+  /** Whether the data is no longer what it was when it was fixed. */
+  dataChanged(): boolean | Promise<boolean>;
+  close(): void | Promise<void>;
+}
+
+/** Says nothing about the query, so the sample is worth another try. */
+export class EngineOutage extends Inconclusive {
+  constructor(
+    private readonly outage: Outage,
+    engineMessage: string,
+  ) {
+    const what = outage === "unreachable" ? "cannot be reached, or will not let prunewatch in" : "was lost in mid-run";
+    super("engine_error", `The engine ${what}.`, engineMessage);
+  }
+
+  override toOutcome(): Outcome {
+    return { ...super.toOutcome(), outage: this.outage };
+  }
 }
 
 /** The engine accepted the query and failed while running it. */

@@ -1,4 +1,4 @@
-import type { Source } from "../core/source.js";
+import type { EngineName } from "../core/source.js";
 import type { Engine } from "./engine.js";
 
 interface Registration {
@@ -8,6 +8,6 @@ interface Registration {
   load(): Promise<Engine>;
 }
 
-export const ENGINES: Record<Source["engine"], Registration> = {
+export const ENGINES: Record<EngineName, Registration> = {
   duckdb: { system: "duckdb", load: () => import("./duckdb/open.js") },
 };

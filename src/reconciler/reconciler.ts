@@ -12,6 +12,7 @@ const RENEW_MS = 5000;
 const POLL_MS = 200;
 const MAX_ATTEMPTS = 3;
 const RETRY_SECONDS = 2;
+const MAX_OUTAGE_PAUSE_MS = 30_000;
 /** A source that has been idle may be worked on this long before its `budget.share` slows the reruns. */
 const BURST_MS = 60_000;
 
@@ -19,6 +20,7 @@ const BURST_MS = 60_000;
 export class Reconciler {
   private readonly process = new RerunProcess();
   private readonly allowances: Map<string, TimeAllowance>;
+  private readonly outages = new Map<string, { pauseMs: number; until: number }>();
   private readonly loop: Loop;
 
   constructor(
@@ -39,12 +41,15 @@ export class Reconciler {
 
   /** Gives the milliseconds to wait before the next step. */
   private async step(): Promise<number> {
-    const resting = [...this.allowances].filter(([, allowance]) => !allowance.available).map(([name]) => name);
+    const resting = [...this.allowances]
+      .filter(([name, { available }]) => !available || Date.now() < (this.outages.get(name)?.until ?? 0))
+      .map(([name]) => name);
     const sample = await claimSample(this.store, LEASE_SECONDS, resting);
     if (!sample) return POLL_MS;
     const outcome = this.loop.isStopping ? undefined : await this.decide(sample);
-    if (!outcome || this.loop.isStopping) await releaseSample(this.store, sample);
-    else if (outcome.reason === "data_changed" && sample.attempts < MAX_ATTEMPTS) {
+    if (!outcome || this.loop.isStopping || outcome.outage === "unreachable") await releaseSample(this.store, sample);
+    // An interrupted rerun counts as an attempt, since the query may be what brought the engine down.
+    else if ((outcome.reason === "data_changed" || outcome.outage) && sample.attempts < MAX_ATTEMPTS) {
       await holdSample(this.store, sample, RETRY_SECONDS * sample.attempts);
     } else if ((await recordVerdict(this.store, sample, outcome)) && outcome.verdict === "mismatch") {
       const { sampleId, source, queryHash, traceId } = sample;
@@ -67,10 +72,26 @@ export class Reconciler {
     const renewal = setInterval(() => holdSample(this.store, sample, LEASE_SECONDS).catch(() => {}), RENEW_MS);
     const start = performance.now();
     try {
-      return await this.process.verify({ source, replay: JSON.parse(sample.replay), reported: sample.reported });
+      const outcome = await this.process.verify({
+        source,
+        replay: JSON.parse(sample.replay),
+        reported: sample.reported,
+      });
+      this.noteReach(source.name, outcome);
+      return outcome;
     } finally {
       clearInterval(renewal);
       this.allowances.get(source.name)?.spend(performance.now() - start);
     }
+  }
+
+  /** An engine that is down is left alone for ever longer pauses, and its samples wait in the queue. */
+  private noteReach(source: string, { outage, engine_message }: Outcome): void {
+    const last = this.outages.get(source);
+    if (outage === "unreachable") {
+      const pauseMs = Math.min(2 * (last?.pauseMs ?? POLL_MS), MAX_OUTAGE_PAUSE_MS);
+      this.outages.set(source, { pauseMs, until: Date.now() + pauseMs });
+      if (!last) this.log.error({ source, error: engine_message }, "the engine cannot be reached; its samples wait");
+    } else if (this.outages.delete(source)) this.log.info({ source }, "the engine answers again");
   }
 }

@@ -1,14 +1,14 @@
 import { messageOf } from "../core/errors.js";
 import type { Reported } from "../core/replay.js";
-import type { Source } from "../core/source.js";
+import { redact } from "../core/secret.js";
 import { Inconclusive, type Outcome, outcome } from "../core/verdict.js";
-import { EngineFailure, type Rerun, type RerunRequest, type Suspects } from "../engines/engine.js";
+import { EngineFailure, type Explanation, type Rerun, type RerunRequest } from "../engines/engine.js";
 import { ENGINES } from "../engines/registry.js";
-import { findCause } from "./find-cause.js";
 import { Judge } from "./judge/judge.js";
 import { Runner } from "./judge/runner.js";
 
-const CHANGED = new Inconclusive("data_changed", "A file was rewritten or removed during the rerun.");
+const CHANGED = new Inconclusive("data_changed", "The data was rewritten or removed during the rerun.");
+const UNEXPLAINED: Explanation = { cause: "unknown", findings: [], hazards: [] };
 
 export interface Verification extends Pick<RerunRequest, "source" | "replay"> {
   reported?: Reported;
@@ -19,9 +19,21 @@ export interface Verification extends Pick<RerunRequest, "source" | "replay"> {
  * `settleFor` gets what stands if the search for the cause never ends.
  */
 export async function verify(
-  { source, replay, reported = {} }: Verification,
+  verification: Verification,
   scratch: string,
   settleFor?: (outcome: Outcome) => void,
+): Promise<Outcome> {
+  const withoutSecrets = (decided: Outcome): Outcome => ({
+    ...decided,
+    engine_message: decided.engine_message && redact(decided.engine_message, verification.source.url),
+  });
+  return withoutSecrets(await rerunAndJudge(verification, scratch, (interim) => settleFor?.(withoutSecrets(interim))));
+}
+
+async function rerunAndJudge(
+  { source, replay, reported = {} }: Verification,
+  scratch: string,
+  settleFor: (outcome: Outcome) => void,
 ): Promise<Outcome> {
   let rerun: Rerun;
   try {
@@ -31,8 +43,14 @@ export async function verify(
     return undecided(error);
   }
   try {
-    const runner = new Runner(rerun, source.budget.rows);
-    const judged = await new Judge(rerun, runner, reported).decide().then(outcome, undecided);
+    let runner: Runner;
+    const judge = (): Promise<Outcome> => {
+      runner = new Runner(rerun, source.budget.rows);
+      return new Judge(rerun, runner, reported).decide().then(outcome, undecided);
+    };
+    let judged = await judge();
+    const differs = judged.verdict === "mismatch" || judged.reason === "nondeterministic";
+    if (differs && (await rerun.holdStill?.())) judged = await judge();
     const withRuns = (decided: Outcome): Outcome => ({
       ...decided,
       pruned: runner.summary("pruned"),
@@ -41,30 +59,31 @@ export async function verify(
       engine_version: rerun.engineVersion,
       settings: rerun.settings,
     });
-    if (rerun.dataChanged()) return withRuns(undecided(CHANGED));
-    if (judged.verdict === "match") return withRuns((await disproof(rerun.blindSpots(), source)) ?? judged);
+    if (!judged.outage && (await rerun.dataChanged())) return withRuns(undecided(CHANGED));
+    if (judged.verdict === "match") return withRuns(await qualified(judged, rerun));
     if (judged.verdict !== "mismatch") return withRuns(judged);
 
     // A pushed-down filter can fail on sound data too, by casting a row that a join would have dropped.
     const failure = judged.engine_message === null ? undefined : undecided(new EngineFailure(judged.engine_message));
-    settleFor?.(withRuns(failure ?? judged));
-    const explained = await findCause(rerun.suspects(), source);
+    settleFor(withRuns(failure ?? judged));
+    const explained = await rerun.findCause().catch(() => UNEXPLAINED);
     if (failure && explained.cause !== "metadata") return withRuns(failure);
     return withRuns({
       ...judged,
       ...explained,
       cause: judged.cause === "unreproduced" ? judged.cause : explained.cause,
     });
+  } catch (error) {
+    return undecided(error);
   } finally {
-    rerun.close();
+    await rerun.close();
   }
 }
 
 /** Both sides agree on a wrong answer if they believe the same false claim. */
-async function disproof(blindSpots: Suspects, source: Source): Promise<Outcome | undefined> {
-  if (blindSpots.files.length === 0) return undefined;
-  const { cause, findings } = await findCause(blindSpots, source);
-  if (cause === "reader") return undefined;
+async function qualified(match: Outcome, rerun: Rerun): Promise<Outcome> {
+  const { cause = "reader", findings = [] } = (await rerun.checkBlindSpots?.()) ?? {};
+  if (cause === "reader") return rerun.caveat ? { ...match, detail: `${match.detail} ${rerun.caveat}` } : match;
   const state = cause === "metadata" ? "is false" : "could not be checked";
   const detail = `Both sides agree, but even the reference skips data on the word of a claim that ${state}.`;
   return { ...undecided(new Inconclusive("reference_pruned", detail)), findings };

@@ -58,7 +58,7 @@ test.each(["", "# nothing yet\n", "sources:\nsampling:\n  # rate: 1\n"])("%j is 
 test.each([
   ["sampling:\n  rat: 1", /:2: sampling.rat is not a known key; the keys here are rate, cooldown\.$/],
   ["sources:\n  a:\n    engin: duckdb", /:3: sources.a.engin is not a known key/],
-  ["sources:\n  a: { tables: {} }", /:2: sources.a.engine is missing: it must be duckdb/],
+  ["sources:\n  a: { tables: {} }", /:2: sources.a.engine is missing: it must be one of duckdb/],
   ["sampling: { rate: 5% }", /:1: sampling.rate must be a number from 0 to 1/],
   ["sources:\n  a: { engine: duckdb, roots: ./x }", /:2: sources.a.roots must be a list of folders/],
   ["sources:\n  a: { engine: duckdb, budget: { time: 30 } }", /budget.time must be a number with a unit, such as 30s/],

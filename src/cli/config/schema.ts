@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { EngineName } from "../../core/source.js";
 import { ROLES } from "../../dashboards/caller.js";
 
 const BYTES = { b: 1, kb: 1e3, mb: 1e6, gb: 1e9, tb: 1e12, kib: 2 ** 10, mib: 2 ** 20, gib: 2 ** 30, tib: 2 ** 40 };
@@ -47,21 +48,38 @@ const table = z.preprocess(
   section({ path: text, layout_version: text.optional() }),
 );
 
+const tables = z.record(z.string(), table, { error: mapping }).default({});
+const roots = z.array(text, "must be a list of folders, such as [./exports]").default([]);
+
+const budget = section({
+  time: rerunTime.optional(),
+  memory: rerunMemory.optional(),
+  bytes: quantity(BYTES, "20GiB", 1, 2 ** 53, "above zero").optional(),
+  rows: whole(1, 100_000_000).optional(),
+  threads: whole(1, 1024).optional(),
+  share: number(fraction.positive("must be above 0")).optional(),
+  audit_share: number(fraction).optional(),
+}).default({});
+
+function sourceOn<Name extends EngineName, Shape extends z.ZodRawShape>(engine: Name, shape: Shape) {
+  return section({ engine: z.literal(engine), ...shape, namespace: text.optional(), budget });
+}
+
+/** Each engine has keys of its own. */
+const SOURCES = [sourceOn("duckdb", { tables, roots })] as const;
+const ENGINE_NAMES = SOURCES.map(({ shape }) => shape.engine.value);
+const ANY_ENGINES_KEYS = SOURCES.flatMap(({ shape }) => Object.keys(shape).map((key) => [key, z.unknown().optional()]));
+
+// The first step takes any engine's keys, so that a misspelt `engine` is told as such.
 const source = section({
-  engine: z.string("must be duckdb").toLowerCase().pipe(z.literal("duckdb", "must be duckdb")),
-  namespace: text.optional(),
-  tables: z.record(z.string(), table, { error: mapping }).default({}),
-  roots: z.array(text, "must be a list of folders, such as [./exports]").default([]),
-  budget: section({
-    time: rerunTime.optional(),
-    memory: rerunMemory.optional(),
-    bytes: quantity(BYTES, "20GiB", 1, 2 ** 53, "above zero").optional(),
-    rows: whole(1, 100_000_000).optional(),
-    threads: whole(1, 1024).optional(),
-    share: number(fraction.positive("must be above 0")).optional(),
-    audit_share: number(fraction).optional(),
-  }).default({}),
-});
+  ...(Object.fromEntries(ANY_ENGINES_KEYS) as object),
+  engine: z.preprocess(
+    (name) => (typeof name === "string" ? name.toLowerCase() : name),
+    z.enum(ENGINE_NAMES, `must be one of ${ENGINE_NAMES.join(", ")}`),
+  ),
+}).pipe(
+  z.discriminatedUnion("engine", SOURCES) as z.ZodType<z.output<(typeof SOURCES)[number]>, { engine: EngineName }>,
+);
 
 export const port = whole(0, 65_535);
 

@@ -9,13 +9,14 @@ import { changedWithin } from "../../metadata/files/snapshot.js";
 import { footerFacts } from "../../metadata/parquet/footer-facts.js";
 import {
   EngineFailure,
+  type Explanation,
   type Freedom,
   type Rerun,
   type RerunRequest,
   type Side,
-  type Suspects,
   type Variant,
 } from "../engine.js";
+import { findCauseInFiles, type Suspects } from "../file-cause.js";
 import { bind } from "./bind.js";
 import type { Context } from "./context.js";
 import { failureOf } from "./failure.js";
@@ -102,19 +103,24 @@ export class DuckDBRerun implements Rerun {
     return this.knownFreedom;
   }
 
-  suspects(): Suspects {
+  findCause(): Promise<Explanation> {
     // DuckDB reads no page index, and believes a Hive folder's name on both sides.
     const claims: Suspects["claims"] = ["min", "max", "null_count", "row_count", "bloom_filter"];
-    return { files: this.pinned.files, columns: columnsUsed(this.query), claims };
+    return findCauseInFiles(
+      { files: this.pinned.files, columns: columnsUsed(this.query), claims },
+      this.request.source,
+    );
   }
 
   /** DuckDB does not read a chunk whose null count says that it is all NULL, whichever optimisers are off. */
-  blindSpots(): Suspects {
+  async checkBlindSpots(): Promise<Explanation | undefined> {
     const used = columnsUsed(this.query);
     const isUsed = (column: string): boolean => used.includes(ANY_COLUMN) || used.includes(column);
     const columnsOf = (file: FileVersion): string[] => footerFacts(file)?.allNullColumns.filter(isUsed) ?? [];
     const files = this.pinned.files.filter((file) => columnsOf(file).length > 0);
-    return { files, columns: [...new Set(files.flatMap(columnsOf))], claims: ["null_count"] };
+    if (files.length === 0) return undefined;
+    const columns = [...new Set(files.flatMap(columnsOf))];
+    return findCauseInFiles({ files, columns, claims: ["null_count"] }, this.request.source);
   }
 
   dataChanged(): boolean {

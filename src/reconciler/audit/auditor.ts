@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { messageOf } from "../../core/errors.js";
 import type { Log } from "../../core/log.js";
-import type { Source } from "../../core/source.js";
+import { hasFiles, type Source } from "../../core/source.js";
 import { holdSource, releaseSources } from "../../store/auditors.js";
 import type { Store } from "../../store/schema.js";
 import { Loop } from "../loop.js";
@@ -25,7 +25,7 @@ export class Auditor {
     private readonly log: Log,
     private readonly intervalMs = SURVEY_INTERVAL_MS,
   ) {
-    const audited = [...sources.values()].filter(({ budget }) => budget.auditShare > 0);
+    const audited = [...sources.values()].filter((source) => source.budget.auditShare > 0 && hasFiles(source));
     this.auditors = audited.map((source) => new SourceAuditor(source, store, this.process, log));
     this.loop = new Loop("the audit", () => this.step(), log);
   }

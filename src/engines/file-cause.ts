@@ -1,21 +1,24 @@
 import { ANY_COLUMN } from "../core/columns.js";
-import type { Finding } from "../core/finding.js";
+import type { ClaimKind, Finding } from "../core/finding.js";
 import { remember } from "../core/remember.js";
 import type { Source } from "../core/source.js";
-import type { Outcome } from "../core/verdict.js";
-import type { Suspects } from "../engines/engine.js";
 import { auditFiles } from "../metadata/audit-files.js";
 import { addNotes, noNotes, sortNotes } from "../metadata/auditor/notebook.js";
 import type { FileVersion } from "../metadata/files/file-version.js";
 import { SourceFiles } from "../metadata/files/source-files.js";
+import type { Explanation } from "./engine.js";
 
 const NOTES_KEPT = 100;
 
+export interface Suspects {
+  files: FileVersion[];
+  columns: string[];
+  /** The kinds of claim that can make this engine's two sides differ. */
+  claims: ClaimKind[];
+}
+
 /** Audits what a mismatched query read. The reader is blamed only when all of that was checked and found valid. */
-export async function findCause(
-  { files, columns, claims }: Suspects,
-  source: Source,
-): Promise<Pick<Outcome, "cause" | "findings" | "hazards">> {
+export async function findCauseInFiles({ files, columns, claims }: Suspects, source: Source): Promise<Explanation> {
   const sourceFiles = new SourceFiles(source);
   const byRoot = new Map<string, FileVersion[]>();
   for (const file of files) remember(byRoot, sourceFiles.rootOf(file), () => []).push(file);
