@@ -1,16 +1,9 @@
 import { formatBytes } from "../core/format.js";
-import type { Cause, ExampleRow, Outcome, RunSummary } from "../core/verdict.js";
+import { CAUSES, type ExampleRow, type Outcome, type RunSummary } from "../core/verdict.js";
 import { describeNotes } from "./describe-notes.js";
 import { paragraphs, partOf, table } from "./output.js";
 
 const NOTES_SHOWN = 5;
-
-const CAUSES: Record<Cause, string> = {
-  metadata: "The files make a false claim about a column that the query uses.",
-  reader: "The metadata of the columns that the query uses is valid, so the engine misread it.",
-  unreproduced: "Only the application's run was wrong. Look for a stale cache of footers or files in it.",
-  unknown: "The audit could not check all that the query uses. Run prunewatch audit on the table.",
-};
 
 export function describeOutcome(outcome: Outcome): string[] {
   const { verdict, reason, cause, detail, pruned, reference, engine_message } = outcome;

@@ -4,6 +4,7 @@ import { Command, CommanderError, Option } from "commander";
 import { firstLineOf } from "../core/errors.js";
 import { ExitCode, exitWith } from "./exit-code.js";
 import { printable } from "./output.js";
+import { addIncidentCommands } from "./program/incidents.js";
 import { config, dataDir, json, port, url } from "./program/options.js";
 
 const { version, description } = createRequire(import.meta.url)("../../package.json");
@@ -42,7 +43,7 @@ program
 program
   .command("check")
   .description("run one query with pruning on and off, and compare")
-  .argument("<sql>", "one SELECT")
+  .argument("[sql]", "one SELECT")
   .option("--table <name=path>", "a Parquet file, folder or glob; repeatable", (table, all: string[] = []) => [
     ...all,
     table,
@@ -51,8 +52,20 @@ program
   .option("--source <name>", "a source in the configuration")
   .option("--time <limit>", "stop after this long (default: 30s)")
   .option("--memory <limit>", "the engine's memory (default: 1GiB)")
+  .addOption(
+    new Option(
+      "--incident <id>",
+      "rerun an incident's newest query in the service, without printing its literals",
+    ).conflicts(["table", "config", "source", "time", "memory"]),
+  )
+  .addOption(url)
   .addOption(json)
-  .action(async (sql, options) => exitWith(await (await import("./commands/check.js")).check(sql, options)));
+  .action(async (sql, options, command: Command) => {
+    if (options.incident === undefined)
+      return exitWith(await (await import("./commands/check.js")).check(sql ?? "", options));
+    if (sql !== undefined) command.error("error: give either a query or --incident, and not both");
+    exitWith(await (await import("./commands/incidents.js")).checkIncident(options.incident, options));
+  });
 
 program
   .command("audit")
@@ -82,6 +95,8 @@ program
   .addOption(dataDir)
   .addOption(json)
   .action(async (options) => exitWith(await (await import("./commands/migrate.js")).migrate(options)));
+
+addIncidentCommands(program);
 
 /** SQL that opens with a `--` comment would be taken for an option. */
 const asOperand = (argument: string): string =>

@@ -1,18 +1,21 @@
-import { findTable, type Source } from "../core/source.js";
+import { findTable, type Source, tableName } from "../core/source.js";
 import type { Span } from "../core/span.js";
 import { ENGINES } from "../engines/registry.js";
 import { globBase } from "../metadata/files/glob.js";
 import { isUnder } from "../metadata/files/source-files.js";
 
-/** Gives the span its source, and its table and layout version if it names none. */
+const TABLE_REFERENCE = /\b(?:from|join) (?:(?:"[^"]*"|[\p{L}\w]+)\.){0,2}(?:"([^"]*)"|([\p{L}\w]+))/gu;
+
+/** Gives the span its source, and its table as the configuration spells it. */
 export function assignSource(span: Span, sources: Map<string, Source>): void {
   const matches = [...sources.values()].filter((source) => fits(source, span));
   const withTable = matches.filter((source) => findTable(source, span.table ?? ""));
   const [source, another] = withTable.length > 0 ? withTable : matches;
   if (source && !another) {
     span.source = source.name;
-    span.table ??= tableAt(span.snapshotPaths, source);
-    span.layoutVersion ??= findTable(source, span.table ?? "")?.layoutVersion;
+    span.table = span.table
+      ? (tableName(source, span.table) ?? span.table)
+      : (tableAt(span.snapshotPaths, source) ?? tableIn(span.normalisedText, source));
     return;
   }
   span.replay = undefined;
@@ -22,6 +25,15 @@ export function assignSource(span: Span, sources: Map<string, Source>): void {
 /** For a query that names files and no view: the configured table that holds them all. */
 function tableAt(paths: string[] | undefined, { tables }: Source): string | undefined {
   return Object.entries(tables).find(([, table]) => paths?.every((path) => isUnder(path, [globBase(table.path)])))?.[0];
+}
+
+/** For a stock span, which seldom names its table: the first configured one after a FROM or JOIN. */
+function tableIn(normalisedText: string | undefined, source: Source): string | undefined {
+  for (const [, quoted, bare] of normalisedText?.matchAll(TABLE_REFERENCE) ?? []) {
+    const name = tableName(source, quoted ?? bare ?? "");
+    if (name) return name;
+  }
+  return undefined;
 }
 
 function fits(source: Source, { source: named, system, namespace }: Span): boolean {

@@ -1,9 +1,12 @@
 import { messageOf } from "../core/errors.js";
 import { remember } from "../core/remember.js";
 import type { Source } from "../core/source.js";
-import { type Candidate, recordSpans } from "../store/record-spans.js";
+import type { Span } from "../core/span.js";
+import { readAwaitedQueries } from "../store/incidents/failed-queries.js";
+import { recordSpans } from "../store/record-spans.js";
 import type { Store } from "../store/schema.js";
 import { assignSource } from "./assign-source.js";
+import { applyLabels } from "./layout-labels.js";
 import { Attributes } from "./otlp/attributes.js";
 import type { EncodedSpan, ExportResponse } from "./otlp/encoding.js";
 import { readSpan } from "./read-span.js";
@@ -20,7 +23,7 @@ export interface CollectorOptions {
 /** Resolves once the spans are committed. Only the store can make it reject. */
 export async function collect(encoded: EncodedSpan[], options: CollectorOptions): Promise<ExportResponse> {
   const resources = new Map<unknown, Attributes>();
-  const candidates: Candidate[] = [];
+  const spans: Span[] = [];
   const rejections: string[] = [];
   for (const [index, { resourceAttributes, decode }] of encoded.entries()) {
     try {
@@ -28,13 +31,19 @@ export async function collect(encoded: EncodedSpan[], options: CollectorOptions)
       const span = readSpan(decode(), resource);
       if (!span) continue;
       assignSource(span, options.sources);
-      candidates.push(asCandidate(span, options.sampling));
+      spans.push(span);
     } catch (error) {
       rejections.push(`span ${index}: ${messageOf(error)}`);
     }
   }
-  await recordSpans(options.store, candidates, options.sampling.cooldownSeconds);
+  if (spans.length > 0) await commit(spans, options);
   if (rejections.length === 0) return {};
   const errorMessage = rejections.slice(0, REASONS_SHOWN).join("; ");
   return { partialSuccess: { rejectedSpans: String(rejections.length), errorMessage } };
+}
+
+async function commit(spans: Span[], { store, sampling }: CollectorOptions): Promise<void> {
+  const [awaited] = await Promise.all([readAwaitedQueries(store), applyLabels(store, spans)]);
+  const candidates = spans.map((span) => asCandidate(span, sampling, awaited.get(span.queryHash)));
+  await recordSpans(store, candidates, sampling.cooldownSeconds);
 }

@@ -13,7 +13,7 @@ export interface Exposure {
   unchecked_columns: string[];
 }
 
-export function exposureOf({ findings, hazards, unchecked }: AuditNotes): Exposure {
+export function exposureOf({ findings, hazards, unchecked }: Record<keyof AuditNotes, Place[]>): Exposure {
   return { flawed_columns: namesFor([...findings, ...hazards]), unchecked_columns: namesFor(unchecked) };
 }
 

@@ -36,6 +36,15 @@ export interface Finding extends Place {
   created_by: string | null;
 }
 
+/** A version of a file that makes false claims. */
+export interface FlawedFile {
+  version: string;
+  path: string;
+  /** Null for a file that is in no configured table. */
+  table: string | null;
+  findings: Finding[];
+}
+
 /** The fields that quote the data. */
 export type ValueField = "claimed" | "actual" | "claimed_range" | "actual_range";
 

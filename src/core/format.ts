@@ -18,3 +18,8 @@ export function count(amount: number, noun: string): string {
 export function percent(part: number, whole: number): string {
   return `${Number(((100 * part) / whole).toFixed(1))}%`;
 }
+
+/** `2027-01-15 09:30:00 UTC`. */
+export function formatTime(time: string | Date): string {
+  return `${new Date(time).toISOString().slice(0, 19).replace("T", " ")} UTC`;
+}

@@ -50,8 +50,13 @@ export const DEFAULT_BUDGET: Budget = {
 };
 
 /** SQL names ignore case. */
+export function tableName({ tables }: Pick<Source, "tables">, name: string): string | undefined {
+  return Object.keys(tables).find((key) => key.toLowerCase() === name.toLowerCase());
+}
+
 export function findTable(source: Source, name: string): Table | undefined {
-  return Object.entries(source.tables).find(([key]) => key.toLowerCase() === name.toLowerCase())?.[1];
+  const key = tableName(source, name);
+  return key === undefined ? undefined : source.tables[key];
 }
 
 /** A source on a server may have none, and then there is nothing for the audit to read. */

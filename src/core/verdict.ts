@@ -1,4 +1,4 @@
-import type { Finding, Hazard } from "./finding.js";
+import type { Finding, FlawedFile, Hazard } from "./finding.js";
 import type { Json } from "./json.js";
 
 export type Verdict = "match" | "mismatch" | "inconclusive";
@@ -19,6 +19,13 @@ export type Reason =
 export type Cause = "metadata" | "reader" | "unreproduced" | "unknown";
 
 export type Outage = "unreachable" | "interrupted";
+
+export const CAUSES: Record<Cause, string> = {
+  metadata: "The metadata makes a false claim about the data.",
+  reader: "The metadata of the columns that the query uses is valid, so the engine misread it.",
+  unreproduced: "Only the application's run was wrong. Look for a stale cache of footers or files in it.",
+  unknown: "The audit could not check all that the query uses. Run prunewatch audit on the table.",
+};
 
 export type ExampleRow = Record<string, Json>;
 
@@ -49,6 +56,8 @@ export interface Outcome {
   /** What the audit holds against the columns of a mismatch. From here on, the fields can hold personal data. */
   findings: Finding[];
   hazards: Hazard[];
+  /** The findings again, by the file that makes them. */
+  flawed_files: FlawedFile[];
   missing_rows: ExampleRow[];
   extra_rows: ExampleRow[];
   engine_message: string | null;
@@ -71,6 +80,7 @@ export function outcome(fields: Pick<Outcome, "verdict" | "detail"> & Partial<Ou
     settings: {},
     findings: [],
     hazards: [],
+    flawed_files: [],
     missing_rows: [],
     extra_rows: [],
     engine_message: null,

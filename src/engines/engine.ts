@@ -35,7 +35,7 @@ export interface Freedom {
 }
 
 /** Why the two sides differ. Where the fault is not in a file, a finding's `file` names the index or partition. */
-export type Explanation = Pick<Outcome, "cause" | "findings" | "hazards">;
+export type Explanation = Pick<Outcome, "cause" | "findings" | "hazards"> & Partial<Pick<Outcome, "flawed_files">>;
 
 export interface Rerun {
   /** Null where the engine cannot name the data that it reads. */

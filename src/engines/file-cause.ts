@@ -1,10 +1,10 @@
 import { ANY_COLUMN } from "../core/columns.js";
-import type { ClaimKind, Finding } from "../core/finding.js";
+import type { ClaimKind, Finding, FlawedFile } from "../core/finding.js";
 import { remember } from "../core/remember.js";
 import type { Source } from "../core/source.js";
-import { auditFiles } from "../metadata/audit-files.js";
+import { auditFiles, reportName } from "../metadata/audit-files.js";
 import { addNotes, noNotes, sortNotes } from "../metadata/auditor/notebook.js";
-import type { FileVersion } from "../metadata/files/file-version.js";
+import { type FileVersion, versionKey } from "../metadata/files/file-version.js";
 import { SourceFiles } from "../metadata/files/source-files.js";
 import type { Explanation } from "./engine.js";
 
@@ -24,15 +24,27 @@ export async function findCauseInFiles({ files, columns, claims }: Suspects, sou
   for (const file of files) remember(byRoot, sourceFiles.rootOf(file), () => []).push(file);
   // Row counts are checked against the columns that are read, so a query that names none needs some.
   const options = { columns: columns.length === 0 || columns.includes(ANY_COLUMN) ? undefined : columns };
+  const explains = ({ kind }: Finding): boolean => claims.includes(kind);
   const notes = noNotes();
+  const flawed_files: FlawedFile[] = [];
   for (const [root, group] of byRoot) {
-    for await (const audit of auditFiles(group, { ...options, root, threads: source.budget.threads }))
+    const byName = new Map(group.map((file) => [reportName(root, file.path), file]));
+    for await (const audit of auditFiles(group, { ...options, root, threads: source.budget.threads })) {
       addNotes(notes, audit);
+      const file = byName.get(audit.file);
+      const findings = audit.findings.filter(explains).slice(0, NOTES_KEPT);
+      if (!file || findings.length === 0 || flawed_files.length === NOTES_KEPT) continue;
+      flawed_files.push({
+        version: versionKey(file),
+        path: file.path,
+        table: await sourceFiles.tableOf(file),
+        findings,
+      });
+    }
   }
   sortNotes(notes);
-  const explains = ({ kind }: Finding): boolean => claims.includes(kind);
   const findings = notes.findings.filter(explains).slice(0, NOTES_KEPT);
   const hazards = notes.hazards.filter(explains).slice(0, NOTES_KEPT);
   const cause = findings.length > 0 ? "metadata" : notes.unchecked.length > 0 ? "unknown" : "reader";
-  return { cause, findings, hazards };
+  return { cause, findings, hazards, flawed_files };
 }

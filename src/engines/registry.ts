@@ -1,4 +1,6 @@
+import type { Incident, Mitigation } from "../core/incident.js";
 import type { EngineName } from "../core/source.js";
+import { mitigate as mitigateDuckDB } from "./duckdb/switches.js";
 import type { Engine } from "./engine.js";
 
 interface Registration {
@@ -6,8 +8,9 @@ interface Registration {
   system: string;
   /** A driver is loaded only by a process that runs queries on it. */
   load(): Promise<Engine>;
+  mitigate(incident: Pick<Incident, "cause" | "findings">): Mitigation;
 }
 
 export const ENGINES: Record<EngineName, Registration> = {
-  duckdb: { system: "duckdb", load: () => import("./duckdb/open.js") },
+  duckdb: { system: "duckdb", load: () => import("./duckdb/open.js"), mitigate: mitigateDuckDB },
 };

@@ -10,6 +10,7 @@ export const statements = [
     table_name text NOT NULL,
     cause text NOT NULL,
     severity text NOT NULL CHECK (severity IN ('warning', 'page')),
+    flawed_columns text[] NOT NULL,
     first_seen_at timestamptz NOT NULL DEFAULT now(),
     last_seen_at timestamptz NOT NULL DEFAULT now(),
     revision bigint NOT NULL DEFAULT 0,
@@ -38,6 +39,7 @@ export const statements = [
     path text NOT NULL,
     seen_at timestamptz NOT NULL DEFAULT now(),
     gone_at timestamptz,
+    audited boolean NOT NULL,
     findings json NOT NULL,
     PRIMARY KEY (incident_id, key)
   )`,
@@ -47,6 +49,13 @@ export const statements = [
     sample_id bigint NOT NULL REFERENCES prunewatch.samples ON DELETE CASCADE,
     PRIMARY KEY (incident_id, sample_id)
   )`,
+
+  `CREATE TABLE prunewatch.incident_snapshots (
+    incident_id bigint NOT NULL REFERENCES prunewatch.incidents,
+    snapshot text NOT NULL,
+    PRIMARY KEY (incident_id, snapshot)
+  )`,
+  "CREATE INDEX flawed_files ON prunewatch.file_audits (source) WHERE current AND findings > 0",
 
   `CREATE TABLE prunewatch_private.incident_claims (
     incident_id bigint NOT NULL,
@@ -65,7 +74,6 @@ export const statements = [
     cleared_at timestamptz,
     PRIMARY KEY (incident_id, query_key)
   )`,
-  "CREATE INDEX ON prunewatch_private.failed_queries (query_key) WHERE cleared_at IS NULL",
 
   `CREATE TABLE prunewatch.layout_labels (
     id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,

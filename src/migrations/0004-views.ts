@@ -71,6 +71,25 @@ export const statements = [
     silenced_until, open_because, resolved_at, resolution
   FROM prunewatch.incidents`,
 
+  // A span can arrive late, but only its time has an index.
+  `CREATE VIEW prunewatch_views.incident_spans AS
+  SELECT incident_id, trace_id, span_id, started_at, service, query_hash, true AS mismatch
+  FROM prunewatch.incident_samples
+  JOIN prunewatch.samples ON samples.id = sample_id
+  JOIN prunewatch.spans USING (trace_id, span_id)
+  UNION ALL
+  SELECT incident.id, trace_id, span_id, started_at, service, query_hash, false
+  FROM prunewatch.incidents AS incident
+  JOIN prunewatch.incident_snapshots AS held ON held.incident_id = incident.id
+  JOIN prunewatch.spans AS span ON (span.source, span.snapshot) = (incident.source, held.snapshot)
+  WHERE prunewatch.touches(span.columns_used, incident.flawed_columns)
+    AND span.started_at >= (
+      SELECT min(first_seen_at) - interval '1 day'
+      FROM prunewatch.incident_snapshots JOIN prunewatch.snapshots USING (snapshot) WHERE incident_id = incident.id)
+    AND NOT EXISTS (
+      SELECT FROM prunewatch.incident_samples JOIN prunewatch.samples ON samples.id = sample_id
+      WHERE incident_id = incident.id AND (trace_id, span_id) = (span.trace_id, span.span_id))`,
+
   `CREATE VIEW prunewatch_views.layout_labels AS
   SELECT source, table_name, layout_version, since, given_by FROM prunewatch.layout_labels`,
 ];

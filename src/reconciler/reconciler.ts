@@ -4,6 +4,7 @@ import { TimeAllowance } from "../core/time-allowance.js";
 import { Inconclusive, type Outcome } from "../core/verdict.js";
 import { claimSample, holdSample, recordVerdict, releaseSample, type Sample } from "../store/queue.js";
 import type { Store } from "../store/schema.js";
+import { applyVerdict } from "./incidents/from-verdict.js";
 import { Loop } from "./loop.js";
 import { RerunProcess } from "./rerun-process.js";
 
@@ -51,12 +52,22 @@ export class Reconciler {
     // An interrupted rerun counts as an attempt, since the query may be what brought the engine down.
     else if ((outcome.reason === "data_changed" || outcome.outage) && sample.attempts < MAX_ATTEMPTS) {
       await holdSample(this.store, sample, RETRY_SECONDS * sample.attempts);
-    } else if ((await recordVerdict(this.store, sample, outcome)) && outcome.verdict === "mismatch") {
+    } else if ((await this.record(sample, outcome)) && outcome.verdict === "mismatch") {
       const { sampleId, source, queryHash, traceId } = sample;
       this.log.warn({ sampleId, source, queryHash, traceId, detail: outcome.detail }, "mismatch");
     }
     // The embedded store answers without I/O, so a run of samples that need no rerun would starve the collector.
     return sample.obstacle ? 1 : 0;
+  }
+
+  private record(sample: Sample, outcome: Outcome): Promise<boolean> {
+    const source = this.sources.get(sample.source);
+    return recordVerdict(
+      this.store,
+      sample,
+      outcome,
+      source && ((transaction) => applyVerdict(transaction, source, sample, outcome)),
+    );
   }
 
   private async decide(sample: Sample): Promise<Outcome> {

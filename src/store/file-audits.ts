@@ -1,8 +1,7 @@
 import { sql } from "kysely";
 import { type Exposure, exposureOf } from "../core/coverage.js";
 import { type AuditNotes, auditVerdict, withoutValues } from "../core/finding.js";
-import { storable } from "../core/text.js";
-import { rowsOf } from "./rows-of.js";
+import { cleaned, rowsOf } from "./rows-of.js";
 import type { FileAuditRow, Store } from "./schema.js";
 
 /** The counts stay exact past this. */
@@ -78,9 +77,4 @@ export async function recordAudits(store: Store, source: string, records: AuditR
     const values = rowsOf("prunewatch_private.finding_values", cleaned(notes));
     await sql`INSERT INTO prunewatch_private.finding_values SELECT * FROM ${values}`.execute(transaction);
   });
-}
-
-/** Any text here may come from a file. */
-function cleaned(rows: object[]): object[] {
-  return JSON.parse(JSON.stringify(rows, (_, value) => (typeof value === "string" ? storable(value) : value)));
 }

@@ -1,4 +1,5 @@
 import { sql } from "kysely";
+import type { Source } from "../core/source.js";
 import type { Store } from "./schema.js";
 
 /** From `since` until the table's next label, spans that name no layout version get this one. */
@@ -17,8 +18,21 @@ export function recordLabel(store: Store, label: NewLabel): Promise<LayoutLabel>
 }
 
 /** Only a change in the configuration is a new label: a restart must not undo one that was given since. */
-export async function recordConfiguredLabel(store: Store, label: Omit<NewLabel, "given_by">): Promise<void> {
-  const { source, table_name, layout_version } = label;
+export async function recordConfiguredLabels(store: Store, sources: Map<string, Source>): Promise<void> {
+  for (const { name, tables } of sources.values()) {
+    for (const [table, { layoutVersion }] of Object.entries(tables)) {
+      if (layoutVersion !== undefined) await recordConfiguredLabel(store, name, table, layoutVersion);
+    }
+  }
+}
+
+/** A table's very first label also holds for the queries that ran before it. */
+async function recordConfiguredLabel(
+  store: Store,
+  source: string,
+  table_name: string,
+  layout_version: string,
+): Promise<void> {
   await sql`
     WITH given AS (SELECT * FROM prunewatch.layout_labels WHERE source = ${source} AND table_name = ${table_name})
     INSERT INTO prunewatch.layout_labels (source, table_name, layout_version, since, given_by)

@@ -17,6 +17,9 @@ export interface Sample extends Lease {
   traceId: string;
   queryHash: string;
   source: string;
+  table?: string;
+  service?: string;
+  startedAt: Date;
   replay: string | null;
   obstacle?: Obstacle;
   reported: Reported;
@@ -56,6 +59,9 @@ export async function claimSample(store: Store, leaseSeconds: number, resting: s
     traceId: row.trace_id,
     queryHash: row.query_hash,
     source: row.source ?? "",
+    table: row.table_name ?? undefined,
+    service: row.service ?? undefined,
+    startedAt: row.started_at,
     replay: row.replay,
     obstacle: row.obstacle_reason ? { reason: row.obstacle_reason, detail: row.obstacle_detail ?? "" } : undefined,
     reported: {
@@ -87,7 +93,12 @@ function heldBy(store: Store, { sampleId, attempts }: Lease) {
 }
 
 /** False if the lease was lost, and then nothing is written. So a sample gets exactly one verdict. */
-export function recordVerdict(store: Store, { sampleId, attempts }: Lease, outcome: Outcome): Promise<boolean> {
+export function recordVerdict(
+  store: Store,
+  { sampleId, attempts }: Lease,
+  outcome: Outcome,
+  alongside?: (transaction: Store) => Promise<void>,
+): Promise<boolean> {
   const { verdict, basis, reason, cause, tolerance, snapshot, engine_version, engine_message } = outcome;
   const json = (value: object | null): string | null => value && JSON.stringify(value);
   return store.transaction().execute(async (transaction) => {
@@ -118,6 +129,7 @@ export function recordVerdict(store: Store, { sampleId, attempts }: Lease, outco
         .values({ ...held, ...rows, engine_message: engine_message && storable(engine_message) })
         .execute();
     }
+    await alongside?.(transaction);
     return true;
   });
 }

@@ -3,10 +3,11 @@ import type { Span } from "../core/span.js";
 import { rowsOf } from "./rows-of.js";
 import type { SpanRow, Store } from "./schema.js";
 
-/** A span, with the two ways in which it may become a sample. */
+/** A span, with the ways in which it may become a sample. */
 export interface Candidate {
   span: Span;
-  chosenByRate: boolean;
+  /** `incident`: an open incident waits for the application to run this very query again. */
+  chosenBy?: "rate" | "incident";
   /** Of the spans that share this key, the first is a sample, and then the first after each cooldown. */
   firstKey: string;
 }
@@ -29,7 +30,7 @@ export async function recordSpans(store: Store, candidates: Candidate[], cooldow
     await recordQueries(transaction, added);
     await recordSnapshots(transaction, added);
     const firsts = await claimFirsts(transaction, added, cooldownSeconds);
-    const chosen = added.filter(({ span, chosenByRate }) => chosenByRate || firsts.has(idOf(span)));
+    const chosen = added.filter(({ span, chosenBy }) => chosenBy || firsts.has(idOf(span)));
     if (chosen.length > 0) await enqueue(transaction, chosen, firsts);
   });
 }
@@ -87,10 +88,10 @@ async function claimFirsts(store: Store, added: Candidate[], cooldownSeconds: nu
 }
 
 async function enqueue(store: Store, chosen: Candidate[], firsts: Set<string>): Promise<void> {
-  const samples = chosen.map(({ span }) => ({
+  const samples = chosen.map(({ span, chosenBy }) => ({
     trace_id: span.traceId,
     span_id: span.spanId,
-    chosen_by: firsts.has(idOf(span)) ? "first" : "rate",
+    chosen_by: firsts.has(idOf(span)) ? "first" : chosenBy,
     at: span.startedAt,
     source: span.obstacle ? "" : span.source,
     replay: span.replay,

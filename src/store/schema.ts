@@ -3,6 +3,7 @@ import type { CoverageState, Exposure, SnapshotState } from "../core/coverage.js
 import type { AuditVerdict, Finding, Hazard, HazardName, Unchecked, ValueField } from "../core/finding.js";
 import type { Obstacle } from "../core/span.js";
 import type { ExampleRow, Outcome, RunSummary } from "../core/verdict.js";
+import type { IncidentTables } from "./incidents/schema.js";
 import type { LayoutLabel } from "./layout-labels.js";
 
 export type Store = Kysely<Schema>;
@@ -10,7 +11,7 @@ export type Store = Kysely<Schema>;
 /** Written as JSON text, and read back parsed. */
 export type JsonColumn<Value> = ColumnType<Value, string | null, never>;
 
-export interface Schema {
+export interface Schema extends IncidentTables {
   "prunewatch.queries": { query_hash: string; normalised_text: string };
   "prunewatch.spans": SpanRow;
   /** When a query was last sampled for being the first of its kind. */
@@ -19,7 +20,7 @@ export interface Schema {
     id: Generated<number>;
     trace_id: string;
     span_id: string;
-    chosen_by: "first" | "rate";
+    chosen_by: "first" | "rate" | "incident";
     chosen_at: Generated<Date>;
   };
   /** Samples that await a verdict. A claim moves `available_at` to the end of its lease. */

@@ -7,10 +7,21 @@ export const quiet = { info() {}, warn() {}, error() {} };
 
 export const byName = (sources) => new Map(sources.map((source) => [source.name, source]));
 
-/** A collector on a free port. Samples wait until `reconcile()`, so that a test can change the data first. */
-export async function startCollector(folder, { sources = [], rate = 1, cooldownSeconds = 3600, tokens = [] } = {}) {
+async function start(
+  folder,
+  only,
+  { sources = [], rate = 1, cooldownSeconds = 3600, tokens = [], location = undefined } = {},
+) {
   const config = { sources: byName(sources), sampling: { rate, cooldownSeconds }, host: "127.0.0.1", port: 0, tokens };
-  const service = await startService(config, await newStoreLocation(folder), quiet, "collector");
+  return { config, service: await startService(config, location ?? (await newStoreLocation(folder)), quiet, only) };
+}
+
+/** Every part of the service, on a free port. */
+export const startWhole = async (folder, options?) => (await start(folder, undefined, options)).service;
+
+/** A collector on a free port. Samples wait until `reconcile()`, so that a test can change the data first. */
+export async function startCollector(folder, options?) {
+  const { config, service } = await start(folder, "collector", options);
   const reconcile = async () => {
     const reconciler = new Reconciler(service.store, config.sources, quiet);
     await untilQueueIsEmpty(service.store).finally(() => reconciler.stop());

@@ -1,19 +1,12 @@
 import { availableParallelism } from "node:os";
 import { UsageError } from "../../core/errors.js";
 import { DEFAULT_BUDGET, type Source, type Table } from "../../core/source.js";
-import type { Verdict } from "../../core/verdict.js";
 import { tableFiles } from "../../metadata/files/table-files.js";
 import { RerunProcess } from "../../reconciler/rerun-process.js";
 import { requirePaths, resolvePath } from "../config/paths.js";
 import { describeOutcome } from "../describe-outcome.js";
-import { ExitCode } from "../exit-code.js";
+import { VERDICT_EXIT_CODES } from "../exit-code.js";
 import { report } from "../output.js";
-
-const EXIT_CODES: Record<Verdict, number> = {
-  match: ExitCode.ok,
-  mismatch: ExitCode.fault,
-  inconclusive: ExitCode.undecided,
-};
 
 export interface CheckOptions {
   table?: string[];
@@ -31,8 +24,9 @@ export async function check(sql: string, options: CheckOptions): Promise<number>
   if (options.time ?? options.memory) await applyLimits(source, options);
   const reruns = new RerunProcess();
   const outcome = await reruns.verify({ source, replay: { sql } }).finally(() => reruns.close());
-  report(outcome, options, () => describeOutcome(outcome));
-  return EXIT_CODES[outcome.verdict];
+  const { flawed_files, ...printed } = outcome;
+  report(printed, options, () => describeOutcome(outcome));
+  return VERDICT_EXIT_CODES[outcome.verdict];
 }
 
 /** Somebody is waiting and chose these files, so the check takes all cores and any number of bytes. */

@@ -5,7 +5,8 @@ import { requirePaths } from "../config/paths.js";
 import { port } from "../config/schema.js";
 import { storeLocation } from "../config/store-location.js";
 import { ExitCode } from "../exit-code.js";
-import { type Part, startService } from "../service/service.js";
+import type { Part } from "../service/app.js";
+import { startService } from "../service/service.js";
 import { stopSignal } from "../service/stop-signal.js";
 
 export interface ServeOptions {

@@ -1,24 +1,12 @@
 import { z } from "zod";
+import { duration, size } from "../../core/quantity.js";
 import type { EngineName } from "../../core/source.js";
 import { ROLES } from "../../dashboards/caller.js";
 
-const BYTES = { b: 1, kb: 1e3, mb: 1e6, gb: 1e9, tb: 1e12, kib: 2 ** 10, mib: 2 ** 20, gib: 2 ** 30, tib: 2 ** 40 };
-const SECONDS = { ms: 0.001, s: 1, m: 60, min: 60, h: 3600, d: 86_400 };
-const DAY = SECONDS.d;
+const DAY = 86_400;
 
-/** A number with a unit. A bare number is refused, since its unit would be a guess. */
-function quantity(units: Record<string, number>, example: string, least: number, most: number, range: string) {
-  return z.unknown().transform((value, context) => {
-    const [, amount, unit = ""] = /^(\d+(?:\.\d+)?)\s*([a-z]+)$/i.exec(String(value).trim()) ?? [];
-    const total = Number(amount) * (units[unit.toLowerCase()] ?? Number.NaN);
-    if (total >= least && total <= most) return total;
-    context.addIssue(Number.isNaN(total) ? `must be a number with a unit, such as ${example}` : `must be ${range}`);
-    return z.NEVER;
-  });
-}
-
-export const rerunTime = quantity(SECONDS, "30s", 0.1, DAY, "from 100ms to 24h");
-export const rerunMemory = quantity(BYTES, "1GiB", 16 * BYTES.mib, 2 ** 50, "at least 16MiB").transform(Math.round);
+export const rerunTime = duration("30s", 0.1, DAY, "from 100ms to 24h");
+export const rerunMemory = size("1GiB", 16 * 2 ** 20, 2 ** 50, "at least 16MiB").transform(Math.round);
 
 /** A variable is always text, so a number may come as one. */
 const number = (schema: z.ZodNumber): z.ZodType<number> =>
@@ -54,7 +42,7 @@ const roots = z.array(text, "must be a list of folders, such as [./exports]").de
 const budget = section({
   time: rerunTime.optional(),
   memory: rerunMemory.optional(),
-  bytes: quantity(BYTES, "20GiB", 1, 2 ** 53, "above zero").optional(),
+  bytes: size("20GiB", 1, 2 ** 53, "above zero").optional(),
   rows: whole(1, 100_000_000).optional(),
   threads: whole(1, 1024).optional(),
   share: number(fraction.positive("must be above 0")).optional(),
@@ -87,7 +75,7 @@ export const fileSchema = section({
   sources: z.record(z.string(), source, { error: mapping }).default({}),
   sampling: section({
     rate: number(fraction).optional(),
-    cooldown: quantity(SECONDS, "1h", 0, 365 * DAY, "at most 365d").optional(),
+    cooldown: duration("1h", 0, 365 * DAY, "at most 365d").optional(),
   }).default({}),
   listen: section({ host: text.optional(), port: port.optional() }).default({}),
   tokens: z

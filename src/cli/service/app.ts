@@ -7,6 +7,8 @@ import { errorResponse, otlpRoutes } from "../../collector/otlp/http.js";
 import { messageOf } from "../../core/errors.js";
 import type { Log } from "../../core/log.js";
 import { apiRoutes } from "../../dashboards/api.js";
+import { incidentRoutes } from "../../dashboards/incident-routes.js";
+import { labelRoutes } from "../../dashboards/label-routes.js";
 import type { Store } from "../../store/schema.js";
 import type { Config } from "../config/config.js";
 import { identifyCaller, refuseWebPages } from "./access.js";
@@ -18,7 +20,9 @@ function refuseBody(): never {
   throw new HTTPException(413, { message: "The body is over 1 MiB." });
 }
 
-export function createApp(store: Store, config: Config, collects: boolean, log: Log): Hono {
+export type Part = "collector" | "reconciler" | "dashboards";
+
+export function createApp(store: Store, config: Config, runs: (part: Part) => boolean, log: Log): Hono {
   const { sources, sampling, tokens } = config;
   const app = new Hono()
     .use(refuseWebPages(tokens))
@@ -29,8 +33,10 @@ export function createApp(store: Store, config: Config, collects: boolean, log: 
     })
     .use(identifyCaller(tokens))
     .on("POST", "/api/*", bodyLimit({ maxSize: MAX_API_BODY_BYTES, onError: refuseBody }))
+    .route("/", incidentRoutes(store, runs("reconciler") ? sources : new Map()))
+    .route("/", labelRoutes(store, sources))
     .route("/", apiRoutes(store));
-  if (collects) {
+  if (runs("collector")) {
     app.route(
       "/",
       otlpRoutes((spans) => collect(spans, { store, sources, sampling })),

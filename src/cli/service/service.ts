@@ -6,15 +6,15 @@ import { codeOf, UsageError } from "../../core/errors.js";
 import type { Log } from "../../core/log.js";
 import { migrate } from "../../migrations/migrate.js";
 import { Auditor } from "../../reconciler/audit/auditor.js";
+import { Rechecker } from "../../reconciler/incidents/rechecker.js";
 import { Reconciler } from "../../reconciler/reconciler.js";
+import { recordConfiguredLabels } from "../../store/layout-labels.js";
 import { openStore, type StoreLocation } from "../../store/open.js";
 import type { Store } from "../../store/schema.js";
 import type { Config } from "../config/config.js";
-import { createApp } from "./app.js";
+import { createApp, type Part } from "./app.js";
 
 const DRAIN_MS = 10_000;
-
-export type Part = "collector" | "reconciler" | "dashboards";
 
 export interface Service {
   url: string;
@@ -32,14 +32,17 @@ export async function startService(config: Config, location: StoreLocation, log:
   try {
     store = await openStore(location);
     await migrate(store);
+    if (runs("collector")) await recordConfiguredLabels(store, config.sources);
   } catch (error) {
     await Promise.all([close(server), store?.destroy()]);
     throw error;
   }
-  const app = createApp(store, config, runs("collector"), log);
+  const app = createApp(store, config, runs, log);
   server.removeAllListeners("request").on("request", getRequestListener(app.fetch, { overrideGlobalObjects: false }));
   const { sources } = config;
-  const workers = runs("reconciler") ? [new Reconciler(store, sources, log), new Auditor(store, sources, log)] : [];
+  const workers = runs("reconciler")
+    ? [new Reconciler(store, sources, log), new Auditor(store, sources, log), new Rechecker(store, sources, log)]
+    : [];
   const stop = async (): Promise<void> => {
     await Promise.all([close(server), ...workers.map((worker) => worker.stop())]);
     await store.destroy();

@@ -24,7 +24,7 @@ import type { Pinned } from "./pin.js";
 import { ChunkBatch } from "./results/chunk-batch.js";
 import { countersOf } from "./results/counters.js";
 import { hasPushedFilter, type Operator, type Profile, parquetScansOf } from "./results/profile.js";
-import { DISABLED_OPTIMIZERS, type Sandbox } from "./sandbox.js";
+import type { Sandbox } from "./sandbox.js";
 import { descendants, modifierOf, type Node } from "./sql/ast.js";
 import { columnsUsed } from "./sql/columns-used.js";
 import { canProbe, floatProbe } from "./sql/float-probe.js";
@@ -33,6 +33,7 @@ import { guard } from "./sql/guard.js";
 import { keepJoins } from "./sql/keep-joins.js";
 import type { Parser } from "./sql/parser.js";
 import { settle } from "./sql/settle.js";
+import { DISABLED_OPTIMIZERS } from "./switches.js";
 import { discardSandbox } from "./workbench.js";
 
 const STILL_BEING_WRITTEN_MS = 5000;

@@ -8,29 +8,9 @@ import type { FileVersion } from "../../metadata/files/file-version.js";
 import { escapeGlob } from "../../metadata/files/glob.js";
 import type { Side } from "../engine.js";
 import { ProfileFile } from "./results/profile.js";
+import { DISABLED_OPTIMIZERS } from "./switches.js";
 
 const SPILL_TO_MEMORY_RATIO = 4;
-
-/**
- * `filter_pushdown` alone is not enough: statistics also answer `max()`, narrow sort keys and size hash tables, and
- * joins and top-n push filters of their own. Turning the whole optimiser off would make comma joins cross products.
- */
-export const DISABLED_OPTIMIZERS: Record<Side, string> = {
-  pruned: "",
-  reference: [
-    "filter_pushdown",
-    "statistics_propagation",
-    "compressed_materialization",
-    "join_filter_pushdown",
-    "top_n",
-    "top_n_window_elimination",
-    "row_group_pruner",
-    "late_materialization",
-    "partitioned_execution",
-    // Not pruning: it makes a long IN list a join, under which comma joins stay cross products without pushdown.
-    "in_clause",
-  ].join(","),
-};
 
 export const SELF_CONTAINED = {
   autoinstall_known_extensions: "false",

@@ -1,5 +1,6 @@
 import { realpathSync } from "node:fs";
 import { dirname, resolve, sep } from "node:path";
+import { remember } from "../../core/remember.js";
 import type { Source } from "../../core/source.js";
 import { Inconclusive } from "../../core/verdict.js";
 import { type FileVersion, statIfPresent } from "./file-version.js";
@@ -10,6 +11,7 @@ import { tableFiles, tableFolder } from "./table-files.js";
 export class SourceFiles {
   private readonly tablePaths: string[];
   private readonly folders: string[];
+  private readonly listings = new Map<string, Promise<Set<string>>>();
   private homes?: string[];
   private listedInTables?: Set<string>;
 
@@ -35,6 +37,19 @@ export class SourceFiles {
   rootOf({ path }: FileVersion): string {
     this.homes ??= [...this.tablePaths.map(tableFolder), ...this.source.roots].sort((a, b) => b.length - a.length);
     return this.homes.find((folder) => isUnder(path, [folder])) ?? dirname(path);
+  }
+
+  /** The configured table that a file belongs to, under whatever path a query named it. */
+  async tableOf(file: FileVersion): Promise<string | null> {
+    const path = real(file.path);
+    for (const [name, table] of Object.entries(this.source.tables)) {
+      const folder = tableFolder(table.path);
+      if (!isUnder(file.path, [folder]) && !isUnder(path, [real(folder)])) continue;
+      const list = async (): Promise<Set<string>> =>
+        new Set((await tableFiles(table.path).catch(() => [])).map((each) => real(each.path)));
+      if ((await remember(this.listings, name, list)).has(path)) return name;
+    }
+    return null;
   }
 
   async holdsAll(files: FileVersion[]): Promise<boolean> {

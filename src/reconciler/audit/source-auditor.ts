@@ -6,12 +6,14 @@ import { TimeAllowance } from "../../core/time-allowance.js";
 import { Inconclusive } from "../../core/verdict.js";
 import { recordProgress } from "../../store/auditors.js";
 import { type AuditRecord, keepCurrent, readLooseFiles, recordAudits } from "../../store/file-audits.js";
+import type { Unresolved } from "../../store/incidents/resolve.js";
 import type { Store } from "../../store/schema.js";
 import { readPendingSnapshots, recordSnapshotProgress, type SnapshotProgress } from "../../store/snapshots.js";
+import { applyAudits, readFileIncidents } from "../incidents/from-audit.js";
 import type { JobProcess } from "../process/job-process.js";
 import { batchesOf } from "./batches.js";
 import type { Survey } from "./survey.js";
-import { type AuditUnit, recordOf, sizeOf, wasWrittenWithin } from "./unit.js";
+import { type AuditUnit, pathOf, recordOf, sizeOf, wasWrittenWithin } from "./unit.js";
 
 const BURST_MS = 60_000;
 const SNAPSHOTS_PER_ROUND = 200;
@@ -39,7 +41,8 @@ export class SourceAuditor {
   async round(): Promise<boolean> {
     const { store, source } = this;
     const start = performance.now();
-    const { survey, known } = await this.charged(() => this.survey());
+    const incidents = await readFileIncidents(store, source);
+    const { survey, known } = await this.charged(() => this.survey(incidents));
     const deadline = performance.now() + Math.max(ROUND_MS, 10 * (performance.now() - start));
     // Files that queries have read come first, since their coverage is waiting.
     const read = [...survey.snapshots.values()].flatMap((units) => (Array.isArray(units) ? units : []));
@@ -50,16 +53,19 @@ export class SourceAuditor {
       for (const record of await this.charged(() => this.audit(batches.shift() ?? [])))
         known.set(record.key, exposureOf(record));
     }
+    await applyAudits(store, source, incidents, survey, known);
     const progress = progressOf(survey, known);
     await recordSnapshotProgress(store, source.name, progress);
     await recordProgress(store, source.name, waiting.filter(({ key }) => !known.has(key)).length, survey.problems);
     return batches.length > 0 || progress.filter(({ state }) => state !== "pending").length > SNAPSHOTS_PER_ROUND / 2;
   }
 
-  private async survey(): Promise<{ survey: Survey; known: Map<string, Exposure> }> {
+  private async survey(incidents: Unresolved[]): Promise<{ survey: Survey; known: Map<string, Exposure> }> {
     const { store, source } = this;
     const snapshots = await readPendingSnapshots(store, source.name, SNAPSHOTS_PER_ROUND);
-    const looseFiles = await readLooseFiles(store, source.name);
+    // A rerun may have found a flawed file that no snapshot has named.
+    const flawed = incidents.flatMap(({ subject, files }) => (Object.hasOwn(source.tables, subject) ? [] : files));
+    const looseFiles = [...(await readLooseFiles(store, source.name)), ...flawed.map(({ path }) => path)];
     const limits = { ...source.budget, seconds: SURVEY_SECONDS };
     const survey = await this.process.run("survey", { source, snapshots, looseFiles }, limits);
     return {
@@ -104,9 +110,8 @@ export class SourceAuditor {
 
 function givenUp(unit: AuditUnit, { reason, message }: Inconclusive): AuditRecord {
   const cause = reason === "over_budget" ? "too_large" : "corrupt";
-  const file = (unit.summary ?? unit.file)?.path ?? "";
   const unchecked: Unchecked = {
-    file,
+    file: pathOf(unit),
     row_group: null,
     column: null,
     cause,

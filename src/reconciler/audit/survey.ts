@@ -1,3 +1,4 @@
+import { readdirSync } from "node:fs";
 import { dirname, join, sep } from "node:path";
 import { firstLineOf } from "../../core/errors.js";
 import { remember } from "../../core/remember.js";
@@ -27,6 +28,8 @@ export interface Survey {
   snapshots: Map<string, AuditUnit[] | "gone" | "refused">;
   /** Tables that could not be listed. */
   problems: string[];
+  /** The roots that have anything in them. One that has nothing may be a disk that is not mounted. */
+  filledRoots: string[];
 }
 
 /** Lists a source's files as they are now, and reads none of them. */
@@ -64,7 +67,10 @@ export async function survey({ source, snapshots, looseFiles }: SurveyRequest): 
   };
   const resolved: Survey["snapshots"] = new Map();
   for (const pending of snapshots) resolved.set(pending.snapshot, await resolve(pending));
-  return { units: [...units.values()], snapshots: resolved, problems };
+  // A query may name a table's file through a link.
+  for (const unit of units.values()) if (unit.file) unit.table ??= await sourceFiles.tableOf(unit.file);
+  const filledRoots = source.roots.filter((root) => statIfPresent(root)?.isDirectory() && readdirSync(root).length > 0);
+  return { units: [...units.values()], snapshots: resolved, problems, filledRoots };
 }
 
 async function unitsOfTable(table: string, path: string): Promise<AuditUnit[]> {

@@ -17,7 +17,16 @@ export interface AuditUnit {
 /** `also` is anything else that the outcome depends on. */
 export function unitOf(fields: Omit<AuditUnit, "key">, also = ""): AuditUnit {
   const versions = [fields.summary, fields.file].map((file) => file && versionKey(file));
-  return { ...fields, key: hash("sha256", [...versions, also].join("\n"), "base64url").slice(0, 24) };
+  return { ...fields, key: keyOf([...versions, also]) };
+}
+
+/** The key of a data file's own unit. */
+export function keyOfFile(version: string): string {
+  return keyOf([undefined, version, ""]);
+}
+
+function keyOf(parts: (string | undefined)[]): string {
+  return hash("sha256", parts.join("\n"), "base64url").slice(0, 24);
 }
 
 export function wasWrittenWithin({ file, summary }: AuditUnit, milliseconds: number): boolean {
@@ -25,12 +34,18 @@ export function wasWrittenWithin({ file, summary }: AuditUnit, milliseconds: num
   return changedWithin(versions, milliseconds);
 }
 
+/** Of the file that makes the claims. */
+export function pathOf({ file, summary }: AuditUnit): string {
+  return (summary ?? file)?.path ?? "";
+}
+
 export function sizeOf({ file, summary }: AuditUnit): number {
   return (file ?? summary)?.size ?? 0;
 }
 
-export function recordOf({ key, table, file, summary }: AuditUnit, notes: AuditNotes, bytes_read: number): AuditRecord {
+export function recordOf(unit: AuditUnit, notes: AuditNotes, bytes_read: number): AuditRecord {
+  const { key, table, file, summary } = unit;
   const { findings, hazards, unchecked } = notes;
-  const paths = { path: (summary ?? file)?.path ?? "", data_path: (summary && file?.path) ?? null };
+  const paths = { path: pathOf(unit), data_path: (summary && file?.path) ?? null };
   return { key, table_name: table, ...paths, bytes_read, findings, hazards, unchecked };
 }

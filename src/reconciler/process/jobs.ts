@@ -1,7 +1,9 @@
+import type { RowGroupRange } from "../../core/finding.js";
 import type { Outcome } from "../../core/verdict.js";
 import type { AuditRecord } from "../../store/file-audits.js";
 import type { Survey, SurveyRequest } from "../audit/survey.js";
 import type { AuditUnit } from "../audit/unit.js";
+import type { RangesRequest } from "../incidents/read-ranges.js";
 import type { Verification } from "../verify.js";
 
 /** All that touches a source's files or engine is one of these, and runs in a child process. */
@@ -9,6 +11,7 @@ export interface Jobs {
   verify: { input: Verification & { scratch: string }; result: Outcome };
   survey: { input: SurveyRequest; result: Survey };
   audit: { input: { units: AuditUnit[]; threads: number }; result: AuditRecord[] };
+  ranges: { input: RangesRequest; result: RowGroupRange[] | "gone" };
 }
 
 export type Job = { [Name in keyof Jobs]: { name: Name; input: Jobs[Name]["input"] } }[keyof Jobs];

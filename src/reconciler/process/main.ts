@@ -11,6 +11,7 @@ let scratch: string | undefined;
 
 async function perform({ name, input }: Job): Promise<unknown> {
   if (name === "survey") return (await import("../audit/survey.js")).survey(input);
+  if (name === "ranges") return (await import("../incidents/read-ranges.js")).readRanges(input);
   if (name === "audit") return (await import("../audit/audit-units.js")).auditUnits(input.units, input.threads);
   scratch = input.scratch;
   return (await import("../verify.js")).verify(input, scratch, (interim) => reply({ interim }));

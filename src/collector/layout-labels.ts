@@ -1,0 +1,19 @@
+import { remember } from "../core/remember.js";
+import type { Span } from "../core/span.js";
+import { type LayoutLabel, readLabels } from "../store/layout-labels.js";
+import type { Store } from "../store/schema.js";
+
+const keyOf = (source: string | undefined, table: string | undefined): string => `${source}\0${table?.toLowerCase()}`;
+
+/** Gives each span that names no layout version the label that its table had when the query ran. */
+export async function applyLabels(store: Store, spans: Span[]): Promise<void> {
+  const unlabelled = spans.filter((span) => span.layoutVersion === undefined && span.source && span.table);
+  if (unlabelled.length === 0) return;
+  const byTable = new Map<string, LayoutLabel[]>();
+  for (const label of await readLabels(store))
+    remember(byTable, keyOf(label.source, label.table_name), () => []).push(label);
+  for (const span of unlabelled) {
+    const labels = byTable.get(keyOf(span.source, span.table));
+    span.layoutVersion = labels?.find(({ since }) => since <= span.startedAt)?.layout_version;
+  }
+}

@@ -1,0 +1,40 @@
+import { withoutValues } from "../../core/finding.js";
+import type { Source } from "../../core/source.js";
+import type { Outcome } from "../../core/verdict.js";
+import { addMismatch, clearAwaitedQueries } from "../../store/incidents/failed-queries.js";
+import { type Evidence, raiseIncident } from "../../store/incidents/raise.js";
+import type { Sample } from "../../store/queue.js";
+import type { Store } from "../../store/schema.js";
+import { keyOfFile } from "../audit/unit.js";
+import { bySubject } from "./subject.js";
+
+/** Runs in the verdict's own transaction, so that no mismatch is ever without its incident. */
+export async function applyVerdict(
+  transaction: Store,
+  source: Source,
+  sample: Sample,
+  outcome: Outcome,
+): Promise<void> {
+  if (outcome.verdict === "match" && outcome.basis === "reported") await clearAwaitedQueries(transaction, sample);
+  if (outcome.cause === null) return;
+  for (const evidence of evidenceOf(sample, outcome)) {
+    const id = await raiseIncident(transaction, { ...evidence, source, cause: outcome.cause, severity: "page" });
+    await addMismatch(transaction, id, sample);
+  }
+}
+
+/** A false claim is the fault of the table that holds the file, which in a join need not be the span's. */
+function evidenceOf({ table }: Sample, outcome: Outcome): Pick<Evidence, "subject" | "table" | "files">[] {
+  const groups = outcome.cause === "metadata" ? bySubject(outcome.flawed_files) : [];
+  if (groups.length === 0) return [{ subject: table ?? "(unknown)", files: [] }];
+  return groups.map(([subject, files]) => ({
+    subject,
+    table: files[0]?.table ?? (groups.length === 1 ? table : undefined),
+    files: files.map(({ version, path, findings }) => ({
+      key: keyOfFile(version),
+      path,
+      findings: findings.map(withoutValues),
+      values: findings,
+    })),
+  }));
+}
