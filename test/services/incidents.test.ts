@@ -196,7 +196,8 @@ test("a reader's fault is resolved by every query that failed, and not by a soun
       });
     });
   write([1, Number.NaN, 2, 17, 18, 19]);
-  await run("SELECT count(*) FROM orders WHERE x > 10", "SELECT count(*) FROM orders WHERE x > 5");
+  await run("SELECT count(*) FROM orders WHERE x > 10");
+  await run("SELECT count(*) FROM orders WHERE x > 5");
   audit();
   recheck();
   await untilIncident({ ...because("still does"), cause: "reader", mismatches: 2 });
