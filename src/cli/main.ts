@@ -4,6 +4,7 @@ import { Command, CommanderError, Option } from "commander";
 import { firstLineOf } from "../core/errors.js";
 import { ExitCode, exitWith } from "./exit-code.js";
 import { printable } from "./output.js";
+import { addAlertCommands } from "./program/alerts.js";
 import { addIncidentCommands } from "./program/incidents.js";
 import { config, dataDir, json, port, url } from "./program/options.js";
 
@@ -97,6 +98,7 @@ program
   .action(async (options) => exitWith(await (await import("./commands/migrate.js")).migrate(options)));
 
 addIncidentCommands(program);
+addAlertCommands(program);
 
 /** SQL that opens with a `--` comment would be taken for an option. */
 const asOperand = (argument: string): string =>

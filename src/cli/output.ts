@@ -28,3 +28,7 @@ export function table(rows: string[][]): string[] {
 export function partOf(part: number | null | undefined, whole: number | null | undefined): string {
   return typeof part === "number" ? `${part} of ${whole ?? "?"}` : "-";
 }
+
+export function checkLine(ok: boolean, subject: string, detail: string): string {
+  return `${ok ? "ok  " : "FAIL"}  ${subject}: ${detail}`;
+}

@@ -23,3 +23,9 @@ export function percent(part: number, whole: number): string {
 export function formatTime(time: string | Date): string {
   return `${new Date(time).toISOString().slice(0, 19).replace("T", " ")} UTC`;
 }
+
+/** `45 s`, `20 min`, `3 h`. */
+export function formatDuration(seconds: number): string {
+  if (seconds < 120) return `${Math.round(seconds)} s`;
+  return seconds < 7200 ? `${Math.round(seconds / 60)} min` : `${Math.round(seconds / 3600)} h`;
+}

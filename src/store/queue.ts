@@ -1,9 +1,10 @@
-import { type RawBuilder, sql } from "kysely";
+import { sql } from "kysely";
 import { withoutValues } from "../core/finding.js";
 import type { Reported } from "../core/replay.js";
 import type { Obstacle } from "../core/span.js";
 import { storable } from "../core/text.js";
 import type { Outcome } from "../core/verdict.js";
+import { after } from "./after.js";
 import { sampledSpans } from "./sampled-spans.js";
 import type { Store } from "./schema.js";
 
@@ -24,8 +25,6 @@ export interface Sample extends Lease {
   obstacle?: Obstacle;
   reported: Reported;
 }
-
-const after = (seconds: number): RawBuilder<Date> => sql`now() + make_interval(secs => ${seconds})`;
 
 /** Takes the oldest sample that nobody holds, from any source but the `resting` ones. */
 export async function claimSample(store: Store, leaseSeconds: number, resting: string[]): Promise<Sample | undefined> {

@@ -3,6 +3,7 @@ import type { CoverageState, Exposure, SnapshotState } from "../core/coverage.js
 import type { AuditVerdict, Finding, Hazard, HazardName, Unchecked, ValueField } from "../core/finding.js";
 import type { Obstacle } from "../core/span.js";
 import type { ExampleRow, Outcome, RunSummary } from "../core/verdict.js";
+import type { AlertTables } from "./alerts/tables.js";
 import type { IncidentTables } from "./incidents/schema.js";
 import type { LayoutLabel } from "./layout-labels.js";
 
@@ -11,7 +12,7 @@ export type Store = Kysely<Schema>;
 /** Written as JSON text, and read back parsed. */
 export type JsonColumn<Value> = ColumnType<Value, string | null, never>;
 
-export interface Schema extends IncidentTables {
+export interface Schema extends IncidentTables, AlertTables {
   "prunewatch.queries": { query_hash: string; normalised_text: string };
   "prunewatch.spans": SpanRow;
   /** When a query was last sampled for being the first of its kind. */

@@ -10,7 +10,7 @@ import { fetchReport } from "../api-client.js";
 import { loadConfig } from "../config/config.js";
 import { requirePaths } from "../config/paths.js";
 import { ExitCode } from "../exit-code.js";
-import { report } from "../output.js";
+import { checkLine, report } from "../output.js";
 
 const OBSTACLES_SHOWN = 10;
 
@@ -36,7 +36,7 @@ export async function doctor(options: { config?: string; url: string; json?: boo
   if (replay) checks.push({ subject: "service", ok: true, detail: `it answers at ${options.url}` });
 
   report({ checks, replay }, options, () => [
-    ...checks.map(({ subject, ok, detail }) => `${ok ? "ok  " : "FAIL"}  ${subject}: ${detail}`),
+    ...checks.map(({ subject, ok, detail }) => checkLine(ok, subject, detail)),
     ...(replay ? ["", ...describe(replay)] : []),
   ]);
   if (!isConfigured) return ExitCode.fault;

@@ -4,7 +4,9 @@ import type { Sampling } from "../../collector/sampling.js";
 import { DEFAULT_PORT } from "../../core/attributes.js";
 import { UsageError } from "../../core/errors.js";
 import { DEFAULT_COOLDOWN_SECONDS, DEFAULT_SAMPLE_RATE } from "../../core/sampling.js";
+import { conceal } from "../../core/secret.js";
 import { DEFAULT_BUDGET, type Source } from "../../core/source.js";
+import type { AlertSettings } from "../../reconciler/alerts/alerter.js";
 import { isLoopback } from "../service/loopback.js";
 import { resolvePath } from "./paths.js";
 import { readConfigFile } from "./read-file.js";
@@ -17,13 +19,15 @@ export interface Config {
   file?: string;
   sources: Map<string, Source>;
   sampling: Sampling;
+  alerts?: AlertSettings;
   host: string;
   port: number;
   tokens: ConfigFile["tokens"];
 }
 
 export function loadConfig(file = existsSync(DEFAULT_FILE) ? DEFAULT_FILE : undefined): Config {
-  const { sources, sampling, listen, tokens } = file === undefined ? fileSchema.parse({}) : readConfigFile(file);
+  const { sources, sampling, alerts, listen, tokens } =
+    file === undefined ? fileSchema.parse({}) : readConfigFile(file);
   const { host = "127.0.0.1", port = DEFAULT_PORT } = listen;
   if (!isLoopback(host) && tokens.length === 0) {
     throw new UsageError(`${file}: listen.host ${host} is open to the network. Add tokens, or use 127.0.0.1.`);
@@ -36,6 +40,7 @@ export function loadConfig(file = existsSync(DEFAULT_FILE) ? DEFAULT_FILE : unde
       rate: sampling.rate ?? DEFAULT_SAMPLE_RATE,
       cooldownSeconds: sampling.cooldown ?? DEFAULT_COOLDOWN_SECONDS,
     },
+    alerts: toAlertSettings(alerts),
     host,
     port,
     tokens,
@@ -60,5 +65,17 @@ function toSource(name: string, written: ConfigFile["sources"][string], folder: 
     tables: Object.fromEntries(tables),
     roots: written.roots.map((root) => resolvePath(folder, root)),
     budget: { ...DEFAULT_BUDGET, ...limits, seconds, memoryBytes, auditShare },
+  };
+}
+
+function toAlertSettings(written: ConfigFile["alerts"]): AlertSettings {
+  return {
+    webhook: written.webhook ? conceal(written.webhook) : undefined,
+    externalUrl: written.external_url,
+    silenceSeconds: written.silence,
+    backlogSeconds: written.backlog,
+    coverageDrop: written.coverage_drop,
+    bytesDrop: written.bytes_drop,
+    disabled: written.disabled,
   };
 }

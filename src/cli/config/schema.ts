@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { ALERT_NAMES } from "../../core/alert.js";
 import { duration, size } from "../../core/quantity.js";
 import type { EngineName } from "../../core/source.js";
 import { ROLES } from "../../dashboards/caller.js";
@@ -71,12 +72,40 @@ const source = section({
 
 export const port = whole(0, 65_535);
 
+const WEB_ADDRESS = "must be an address that starts with https:// or http://";
+const webAddress = z
+  .string(WEB_ADDRESS)
+  .trim()
+  .regex(/^https?:\/\/\S+$/i, WEB_ADDRESS)
+  .refine(URL.canParse, WEB_ADDRESS);
+export const baseUrl = webAddress
+  .regex(/^[^@?#|{}$]+$/, "must have no login, query or fragment")
+  .transform((url) => url.replace(/\/+$/, ""));
+const alertTime = duration("15m", 1, 6 * DAY, "from 1s to 6d");
+const drop = number(fraction.positive("must be above 0"));
+
+const alerts = section({
+  webhook: webAddress.optional(),
+  external_url: baseUrl.optional(),
+  silence: alertTime.optional(),
+  backlog: alertTime.optional(),
+  coverage_drop: drop.optional(),
+  bytes_drop: drop.optional(),
+  disabled: z
+    .array(
+      z.enum(ALERT_NAMES, `must be one of ${ALERT_NAMES.join(", ")}`),
+      "must be a list, such as [silent_collector]",
+    )
+    .optional(),
+}).default({});
+
 export const fileSchema = section({
   sources: z.record(z.string(), source, { error: mapping }).default({}),
   sampling: section({
     rate: number(fraction).optional(),
     cooldown: duration("1h", 0, 365 * DAY, "at most 365d").optional(),
   }).default({}),
+  alerts,
   listen: section({ host: text.optional(), port: port.optional() }).default({}),
   tokens: z
     .array(

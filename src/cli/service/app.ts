@@ -9,8 +9,11 @@ import type { Log } from "../../core/log.js";
 import { apiRoutes } from "../../dashboards/api.js";
 import { incidentRoutes } from "../../dashboards/incident-routes.js";
 import { labelRoutes } from "../../dashboards/label-routes.js";
+import { metricsRoutes } from "../../dashboards/metrics/metrics.js";
+import { runbookRoutes } from "../../dashboards/runbook.js";
 import type { Store } from "../../store/schema.js";
 import type { Config } from "../config/config.js";
+import { drillRoutes } from "../drill/routes.js";
 import { identifyCaller, refuseWebPages } from "./access.js";
 
 const RETRY_AFTER_SECONDS = "2";
@@ -35,6 +38,9 @@ export function createApp(store: Store, config: Config, runs: (part: Part) => bo
     .on("POST", "/api/*", bodyLimit({ maxSize: MAX_API_BODY_BYTES, onError: refuseBody }))
     .route("/", incidentRoutes(store, runs("reconciler") ? sources : new Map()))
     .route("/", labelRoutes(store, sources))
+    .route("/", metricsRoutes(store, [...sources.keys()]))
+    .route("/", runbookRoutes())
+    .route("/", drillRoutes(store, config))
     .route("/", apiRoutes(store));
   if (runs("collector")) {
     app.route(

@@ -5,6 +5,7 @@ import { getRequestListener } from "@hono/node-server";
 import { codeOf, UsageError } from "../../core/errors.js";
 import type { Log } from "../../core/log.js";
 import { migrate } from "../../migrations/migrate.js";
+import { Alerter } from "../../reconciler/alerts/alerter.js";
 import { Auditor } from "../../reconciler/audit/auditor.js";
 import { Rechecker } from "../../reconciler/incidents/rechecker.js";
 import { Reconciler } from "../../reconciler/reconciler.js";
@@ -13,6 +14,7 @@ import { openStore, type StoreLocation } from "../../store/open.js";
 import type { Store } from "../../store/schema.js";
 import type { Config } from "../config/config.js";
 import { createApp, type Part } from "./app.js";
+import { externalUrl } from "./external-url.js";
 
 const DRAIN_MS = 10_000;
 
@@ -40,8 +42,14 @@ export async function startService(config: Config, location: StoreLocation, log:
   const app = createApp(store, config, runs, log);
   server.removeAllListeners("request").on("request", getRequestListener(app.fetch, { overrideGlobalObjects: false }));
   const { sources } = config;
+  const alerts = { ...config.alerts, externalUrl: externalUrl(config, Number(new URL(url).port || 80)) };
   const workers = runs("reconciler")
-    ? [new Reconciler(store, sources, log), new Auditor(store, sources, log), new Rechecker(store, sources, log)]
+    ? [
+        new Reconciler(store, sources, log),
+        new Auditor(store, sources, log),
+        new Rechecker(store, sources, log),
+        new Alerter(store, alerts, log),
+      ]
     : [];
   const stop = async (): Promise<void> => {
     await Promise.all([close(server), ...workers.map((worker) => worker.stop())]);

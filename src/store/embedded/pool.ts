@@ -7,7 +7,11 @@ import { lockFolder } from "./lock.js";
 
 const UPKEEP_INTERVAL_MS = 60_000;
 // PGlite has no background processes. Without these its log grows for ever, and the queue fills with dead rows.
-const UPKEEP = ["VACUUM (ANALYZE) prunewatch.queue, prunewatch.firsts", "CHECKPOINT"];
+const UPKEEP = [
+  "VACUUM (ANALYZE) prunewatch.queue, prunewatch.firsts",
+  "VACUUM (ANALYZE) prunewatch.totals, prunewatch.activity, prunewatch.trends, prunewatch.outbox",
+  "CHECKPOINT",
+];
 
 /** PGlite as a pool of one connection, which is all that Kysely's Postgres dialect asks for. */
 export async function openEmbeddedPool(folder: string): Promise<PostgresPool> {
