@@ -4,6 +4,15 @@ import type { AuditNotes, Place } from "./finding.js";
 /** What is known of one recorded query. The view `prunewatch_views.spans` decides it. */
 export type CoverageState = "rerun" | "metadata_sound" | "exposed" | "unchecked";
 
+export const UNCHECKED_REASONS = {
+  audit_pending: "Some of its files are yet to be audited.",
+  audit_incomplete: "The audit could not check a column that it used.",
+  snapshot_gone: "Its files changed before they could be audited.",
+  outside_source: "Its files are not under the source's tables or roots.",
+  no_snapshot: "Its span does not say which data it read.",
+  no_source: "No configured source fits it.",
+};
+
 /** `gone`: its files changed before they could be listed. `refused`: they are outside the source. */
 export type SnapshotState = "pending" | "audited" | "gone" | "refused";
 

@@ -49,6 +49,7 @@ export const statements = [
     sample_id bigint NOT NULL REFERENCES prunewatch.samples ON DELETE CASCADE,
     PRIMARY KEY (incident_id, sample_id)
   )`,
+  "CREATE INDEX ON prunewatch.incident_samples (sample_id)",
 
   `CREATE TABLE prunewatch.incident_snapshots (
     incident_id bigint NOT NULL REFERENCES prunewatch.incidents,

@@ -13,7 +13,7 @@ export const statements = [
     coalesce(system, '(unknown)') || coalesce(' ' || engine_version, '') AS engine,
     coalesce(cache_policy, '(unknown)') AS cache_policy,
     snapshot, partitions_considered, partitions_read, groups_considered, groups_read, bytes_opened, rows_scanned,
-    rows_surviving[cardinality(rows_surviving)] AS rows_kept,
+    rows_surviving[1] AS rows_kept,
     rows_returned, verdict,
     CASE WHEN known IN ('rerun', 'metadata_sound', 'exposed') THEN known ELSE 'unchecked' END AS coverage,
     CASE WHEN known NOT IN ('rerun', 'metadata_sound', 'exposed') THEN known END AS unchecked_reason
@@ -40,7 +40,8 @@ export const statements = [
 
   `CREATE VIEW prunewatch_views.verdicts AS
   SELECT sample_id, decided_at, span.started_at, trace_id, span.service, span.source, span.table_name, span.query_hash,
-    span.layout_version, verdict.verdict, basis, reason, cause, detail
+    span.layout_version, verdict.verdict, basis, reason, cause, detail,
+    (SELECT min(incident_id) FROM prunewatch.incident_samples AS held WHERE held.sample_id = sample.id) AS incident
   FROM prunewatch.verdicts AS verdict
   JOIN prunewatch.samples AS sample ON sample.id = sample_id
   JOIN prunewatch_views.spans AS span USING (trace_id, span_id)`,
