@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { exitWith } from "../exit-code.js";
-import { json, url } from "./options.js";
+import { config, json, url } from "./options.js";
 
 export function addAlertCommands(program: Command): void {
   program
@@ -11,4 +11,14 @@ export function addAlertCommands(program: Command): void {
     .option("--wait <time>", "how long the alert may take (default: 30s, or 4m with --alertmanager)")
     .addOption(json)
     .action(async (options) => exitWith(await (await import("../commands/drill.js")).drill(options)));
+
+  program
+    .command("dashboards")
+    .description("the dashboards and alert rules, for Grafana and Prometheus")
+    .command("export")
+    .description("write Grafana's dashboards and provisioning, and Prometheus's rules")
+    .requiredOption("--out <dir>", "where to; files of an earlier export are replaced")
+    .addOption(config)
+    .addOption(json)
+    .action(async (options) => exitWith((await import("../commands/export-dashboards.js")).exportDashboards(options)));
 }

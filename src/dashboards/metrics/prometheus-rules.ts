@@ -1,16 +1,10 @@
 import { stringify } from "yaml";
 import type { AlertName, Signal } from "../../core/alert.js";
-import { type Rule, runbookUrl } from "../../reconciler/alerts/rules.js";
+import { annotationsOf, type Rule, runbookUrl } from "../../reconciler/alerts/rules.js";
 import { METRIC_PREFIX } from "./metrics.js";
 
 const HEADER =
   "# Written by `prunewatch dashboards export`, from the thresholds under `alerts:` in the configuration.\n";
-
-const VALUES: Record<Rule["unit"], string> = {
-  count: "{{ $value }}",
-  seconds: "{{ $value | humanizeDuration }}",
-  ratio: "{{ $value | humanizePercentage }}",
-};
 
 export function alertnameOf(name: AlertName): string {
   return `prunewatch_${name}`.replace(/(?:^|_)(.)/g, (_, letter: string) => letter.toUpperCase());
@@ -19,14 +13,13 @@ export function alertnameOf(name: AlertName): string {
 /** Every process reports the whole store, so the rules take the `max`. A failed scrape or a restart ends no alert. */
 const series = (signal: Signal): string => `max by (source, table) (last_over_time(${METRIC_PREFIX}${signal}[4m]))`;
 
-/** A table's name is users' text, so it stays in the labels and out of the annotations. */
 export function prometheusRules(rules: Rule[], serviceUrl: string): string {
-  const alerts = rules.map(({ name, title, severity, atLeast, forSeconds, unit, summary }) => ({
-    alert: alertnameOf(name),
-    expr: atLeast.map(([signal, least]) => `${series(signal)} >= ${least}`).join("\nand "),
-    ...(forSeconds > 0 && { for: `${Math.ceil(forSeconds)}s` }),
-    labels: { severity },
-    annotations: { summary: title, description: summary(VALUES[unit]), runbook_url: runbookUrl(serviceUrl, name) },
+  const alerts = rules.map((rule) => ({
+    alert: alertnameOf(rule.name),
+    expr: rule.atLeast.map(([signal, least]) => `${series(signal)} >= ${least}`).join("\nand "),
+    ...(rule.forSeconds > 0 && { for: `${Math.ceil(rule.forSeconds)}s` }),
+    labels: { severity: rule.severity },
+    annotations: annotationsOf(rule, "$value", serviceUrl),
   }));
   const down = {
     alert: alertnameOf("service_down"),

@@ -142,3 +142,19 @@ export const RUNBOOK_PATH = "/runbook";
 export function runbookUrl(serviceUrl: string, alert: AlertName): string {
   return `${serviceUrl}${RUNBOOK_PATH}#${alert.replaceAll("_", "-")}`;
 }
+
+const HUMANIZERS: Record<Rule["unit"], string> = {
+  count: "",
+  seconds: " | humanizeDuration",
+  ratio: " | humanizePercentage",
+};
+
+/** Go templates, for Prometheus and Grafana. A table's name is users' text, so it stays in the labels. */
+export function annotationsOf(
+  { name, title, unit, summary }: Rule,
+  value: string,
+  serviceUrl: string,
+): Record<string, string> {
+  const description = summary(`{{ ${value}${HUMANIZERS[unit]} }}`);
+  return { summary: title, description, runbook_url: runbookUrl(serviceUrl, name) };
+}

@@ -65,3 +65,26 @@ export function addSpans(store, amount, [from, to], fields = {}) {
       false, ${Object.values(all)} FROM generate_series(1, ${amount}) AS n`,
   );
 }
+
+/** As if a batch had arrived every five minutes in each of these spells, given in minutes ago. */
+export async function hadTraffic(store, ...spells) {
+  await addSpans(store, 1, [1, 0]);
+  await run(store, "DELETE FROM prunewatch.activity WHERE name = 'spans'");
+  for (const [from, to] of spells) {
+    await run(
+      store,
+      `INSERT INTO prunewatch.activity SELECT 'spans', 'lake', date_bin('5 minutes', at, 'epoch'), 0, 10, at
+      FROM generate_series(now() - interval '${from} minutes', now() - interval '${to} minutes', '5 minutes') AS at`,
+    );
+  }
+}
+
+export const enqueueAll = (store, minutesAgo) =>
+  run(
+    store,
+    `WITH sample AS (
+      INSERT INTO prunewatch.samples (trace_id, span_id, chosen_by, chosen_at)
+      SELECT trace_id, span_id, 'rate', now() - interval '${minutesAgo} minutes' FROM prunewatch.spans
+      ON CONFLICT DO NOTHING RETURNING id)
+    INSERT INTO prunewatch.queue (sample_id, source) SELECT id, 'lake' FROM sample`,
+  );

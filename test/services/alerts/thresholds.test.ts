@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { announceThresholds } from "../../../src/reconciler/alerts/announce.js";
 import { measureTrends } from "../../../src/reconciler/alerts/measure-trends.js";
 import { alertRules } from "../../../src/reconciler/alerts/rules.js";
-import { addSpans, run, scrape, start } from "./support.js";
+import { addSpans, enqueueAll, hadTraffic, run, scrape, start } from "./support.js";
 
 const BEFORE = [20 * 60, 60];
 const RECENT = [30, 6];
@@ -24,29 +24,6 @@ async function watch(thresholds = {}) {
   const told = async () => (await notices()).map(({ status, alert }) => `${status} ${alert}`);
   return { store, url, notices, told };
 }
-
-/** As if a batch had arrived every five minutes in each of these spells, given in minutes ago. */
-async function hadTraffic(store, ...spells) {
-  await addSpans(store, 1, [1, 0]);
-  await run(store, "DELETE FROM prunewatch.activity");
-  for (const [from, to] of spells) {
-    await run(
-      store,
-      `INSERT INTO prunewatch.activity SELECT 'spans', 'lake', date_bin('5 minutes', at, 'epoch'), 0, 10, at
-      FROM generate_series(now() - interval '${from} minutes', now() - interval '${to} minutes', '5 minutes') AS at`,
-    );
-  }
-}
-
-const enqueueAll = (store, minutesAgo) =>
-  run(
-    store,
-    `WITH sample AS (
-      INSERT INTO prunewatch.samples (trace_id, span_id, chosen_by, chosen_at)
-      SELECT trace_id, span_id, 'rate', now() - interval '${minutesAgo} minutes' FROM prunewatch.spans
-      ON CONFLICT DO NOTHING RETURNING id)
-    INSERT INTO prunewatch.queue (sample_id, source) SELECT id, 'lake' FROM sample`,
-  );
 
 test("a fresh install raises nothing", async () => {
   expect(await (await watch({ silenceSeconds: 1 })).told()).toEqual([]);
