@@ -20,7 +20,7 @@ export default defineConfig({
         test: {
           name: "embedded",
           include: ["test/**/*.test.ts"],
-          exclude: ["test/services/**"],
+          exclude: ["test/services/**", "test/conformance/**"],
           globalSetup: ["test/support/embedded-template.ts"],
           ...timeouts,
         },
@@ -31,6 +31,15 @@ export default defineConfig({
           include: ["test/services/**/*.test.ts", "test/store/**/*.test.ts", "test/service/**/*.test.ts"],
           globalSetup: ["test/support/postgres-server.ts"],
           ...timeouts,
+        },
+      },
+      {
+        test: {
+          name: "engines",
+          include: ["test/conformance/**/*.test.ts"],
+          globalSetup: ["test/support/postgres-server.ts"],
+          testTimeout: 120_000,
+          hookTimeout: 360_000,
         },
       },
     ],

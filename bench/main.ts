@@ -6,6 +6,7 @@ import { parseArgs } from "node:util";
 import { auditBenchmark } from "./audit.js";
 import { checksumBenchmark } from "./checksum.js";
 import { clientBenchmark } from "./client.js";
+import { enginesBenchmark } from "./engines.js";
 import type { Benchmark, Figure } from "./measure.js";
 import { serviceBenchmark } from "./service.js";
 
@@ -14,6 +15,7 @@ const BENCHMARKS: Record<string, Benchmark> = {
   checksum: checksumBenchmark,
   audit: auditBenchmark,
   service: serviceBenchmark,
+  engines: enginesBenchmark,
 };
 
 const { values, positionals } = parseArgs({ allowPositionals: true, options: { json: { type: "boolean" } } });

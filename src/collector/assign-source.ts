@@ -39,7 +39,8 @@ function tableIn(normalisedText: string | undefined, source: Source): string | u
 function fits(source: Source, { source: named, system, namespace }: Span): boolean {
   if (system !== undefined && system !== ENGINES[source.engine].system) return false;
   if (named !== undefined) return named === source.name;
-  return source.namespace === undefined || source.namespace === namespace;
+  if (source.namespace !== undefined) return source.namespace === namespace;
+  return namespace === undefined || namespace === (source.urlNamespace ?? namespace);
 }
 
 function whyNoSource({ source, system = "any engine", namespace }: Span, isAmbiguous: boolean): string {

@@ -1,9 +1,10 @@
 import { Attribute } from "../core/attributes.js";
 import { isRecord } from "../core/json.js";
+import { OWN_QUERY_MARK } from "../core/own-queries.js";
 import { MAX_REPLAY_BYTES } from "../core/replay.js";
 import type { Span } from "../core/span.js";
 import { shapeOf } from "../core/sql/shape.js";
-import { isQuery, knowsLiteralsOf, splitStatements, tokenise } from "../core/sql/tokens.js";
+import { firstTable, isQuery, knowsLiteralsOf, splitStatements, tokenise } from "../core/sql/tokens.js";
 import { storable } from "../core/text.js";
 import { Attributes } from "./otlp/attributes.js";
 import { readReplay } from "./read-replay.js";
@@ -22,7 +23,7 @@ export function readSpan(decoded: unknown, resource: Attributes): Span | undefin
   const system = attributes.label(Attribute.system)?.toLowerCase();
   const text = attributes.text(Attribute.queryText);
   const givenHash = attributes.label(Attribute.queryHash);
-  if (NOT_SQL.test(system ?? "")) return undefined;
+  if (NOT_SQL.test(system ?? "") || text?.startsWith(OWN_QUERY_MARK)) return undefined;
 
   const tokens = tokenise(text?.slice(0, MAX_REPLAY_BYTES) ?? "", system);
   const shape = tokens.length > 0 ? shapeOf(tokens) : undefined;
@@ -44,7 +45,8 @@ export function readSpan(decoded: unknown, resource: Attributes): Span | undefin
     system,
     namespace: attributes.label(Attribute.namespace),
     source: attributes.label(Attribute.source) ?? resource.label(Attribute.source),
-    table: attributes.label(Attribute.table),
+    table:
+      attributes.label(Attribute.table) ?? (system === "postgresql" ? firstTable(tokens)?.slice(0, 63) : undefined),
     queryHash,
     normalisedText: shape && mayShowText ? storable(shape.text) : undefined,
     snapshot: attributes.label(Attribute.snapshot),
@@ -64,7 +66,7 @@ export function readSpan(decoded: unknown, resource: Attributes): Span | undefin
     order: attributes.label(Attribute.order),
     engineVersion: attributes.label(Attribute.engineVersion),
     cachePolicy: attributes.label(Attribute.cachePolicy),
-    ...readReplay(attributes.text(Attribute.replay), text, tokens),
+    ...readReplay(attributes, system, text, tokens),
   };
 }
 

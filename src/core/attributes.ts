@@ -5,6 +5,7 @@ export const Attribute = {
   namespace: "db.namespace",
   table: "db.collection.name",
   rowsReturned: "db.response.returned_rows",
+  postgresValues: "db.postgresql.values",
   errorType: "error.type",
   service: "service.name",
   source: "prunewatch.source",

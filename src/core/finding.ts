@@ -1,4 +1,5 @@
-export type ClaimKind = "min" | "max" | "null_count" | "row_count" | "page_index" | "bloom_filter" | "partition";
+export type ClaimKind =
+  "min" | "max" | "null_count" | "row_count" | "page_index" | "bloom_filter" | "partition" | "index" | "constraint";
 
 /** Values are exact text, such as `-5.00` or `2024-01-01T00:00:00.000000001Z`. Null where there is no bound. */
 export interface ValueRange {

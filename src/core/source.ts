@@ -20,7 +20,7 @@ export interface Table {
   layoutVersion?: string;
 }
 
-export type EngineName = "duckdb";
+export type EngineName = "duckdb" | "postgres";
 
 /** Data that reruns may read, and the engine that reads it. */
 export interface Source {
@@ -28,6 +28,12 @@ export interface Source {
   engine: EngineName;
   /** The server that reruns go to, for an engine that has one. */
   url?: Secret;
+  /** Takes the reruns in place of `url`. */
+  replicaUrl?: Secret;
+  /** For a drill: prunewatch's own statements, which make temporary objects in the rerun's session. */
+  setUp?: string;
+  /** The database in `url`. Without a `namespace`, spans that name another are not this source's. */
+  urlNamespace?: string;
   /** Matched against `db.namespace` when a span names no source. */
   namespace?: string;
   /** The tables that are files. A server's own tables are not listed: its grants say what a rerun may read. */

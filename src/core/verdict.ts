@@ -24,7 +24,7 @@ export const CAUSES: Record<Cause, string> = {
   metadata: "The metadata makes a false claim about the data.",
   reader: "The metadata of the columns that the query uses is valid, so the engine misread it.",
   unreproduced: "Only the application's run was wrong. Look for a stale cache of footers or files in it.",
-  unknown: "The audit could not check all that the query uses. Run prunewatch audit on the table.",
+  unknown: "Not all that the query uses could be checked. If the table is files, run prunewatch audit on them.",
 };
 
 export type ExampleRow = Record<string, Json>;

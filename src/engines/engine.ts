@@ -35,7 +35,11 @@ export interface Freedom {
 }
 
 /** Why the two sides differ. Where the fault is not in a file, a finding's `file` names the index or partition. */
-export type Explanation = Pick<Outcome, "cause" | "findings" | "hazards"> & Partial<Pick<Outcome, "flawed_files">>;
+export type Explanation = Pick<Outcome, "cause" | "findings" | "hazards"> &
+  Partial<Pick<Outcome, "flawed_files">> & {
+    /** A sentence for the detail that names what is at fault. */
+    culprit?: string;
+  };
 
 export interface Rerun {
   /** Null where the engine cannot name the data that it reads. */

@@ -2,6 +2,7 @@ import type { Incident, Mitigation } from "../core/incident.js";
 import type { EngineName } from "../core/source.js";
 import { mitigate as mitigateDuckDB } from "./duckdb/switches.js";
 import type { Engine } from "./engine.js";
+import { mitigate as mitigatePostgres } from "./postgres/switches.js";
 
 interface Registration {
   /** The `db.system.name` of its spans. */
@@ -13,4 +14,5 @@ interface Registration {
 
 export const ENGINES: Record<EngineName, Registration> = {
   duckdb: { system: "duckdb", load: () => import("./duckdb/open.js"), mitigate: mitigateDuckDB },
+  postgres: { system: "postgresql", load: () => import("./postgres/open.js"), mitigate: mitigatePostgres },
 };

@@ -23,9 +23,10 @@ export async function verify(
   scratch: string,
   settleFor?: (outcome: Outcome) => void,
 ): Promise<Outcome> {
+  const { url, replicaUrl } = verification.source;
   const withoutSecrets = (decided: Outcome): Outcome => ({
     ...decided,
-    engine_message: decided.engine_message && redact(decided.engine_message, verification.source.url),
+    engine_message: decided.engine_message && redact(redact(decided.engine_message, url), replicaUrl),
   });
   return withoutSecrets(await rerunAndJudge(verification, scratch, (interim) => settleFor?.(withoutSecrets(interim))));
 }
@@ -66,11 +67,12 @@ async function rerunAndJudge(
     // A pushed-down filter can fail on sound data too, by casting a row that a join would have dropped.
     const failure = judged.engine_message === null ? undefined : undecided(new EngineFailure(judged.engine_message));
     settleFor(withRuns(failure ?? judged));
-    const explained = await rerun.findCause().catch(() => UNEXPLAINED);
+    const { culprit, ...explained } = await rerun.findCause().catch(() => UNEXPLAINED);
     if (failure && explained.cause !== "metadata") return withRuns(failure);
     return withRuns({
       ...judged,
       ...explained,
+      detail: culprit ? `${judged.detail} ${culprit}` : judged.detail,
       cause: judged.cause === "unreproduced" ? judged.cause : explained.cause,
     });
   } catch (error) {

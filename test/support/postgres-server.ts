@@ -8,14 +8,16 @@ const DEBIAN = "/usr/lib/postgresql";
 
 function findPrograms() {
   const debian = existsSync(DEBIAN) ? readdirSync(DEBIAN).map((version) => join(DEBIAN, version, "bin")) : [];
-  const folder = [...process.env.PATH.split(delimiter), ...debian].find((path) => existsSync(join(path, "initdb")));
+  const folder = [...process.env.PATH.split(delimiter), ...debian].find((path) =>
+    ["initdb", "pg_basebackup"].every((name) => existsSync(join(path, name))),
+  );
   if (!folder)
     throw new Error("npm run test:services needs PostgreSQL. Install it, as with: apt-get install postgresql");
   return folder;
 }
 
-/** A real Postgres of our own, on loopback. */
-export async function startPostgres() {
+/** A real Postgres of our own, on loopback: a new one, or a standby of the one at `replicaOf`. */
+export async function startPostgres({ replicaOf = undefined } = {}) {
   const programs = findPrograms();
   const folder = mkdtempSync(join(tmpdir(), "prunewatch-postgres-"));
   const idOfNobody = (flag) => Number(execFileSync("id", [flag, "nobody"]));
@@ -29,7 +31,8 @@ export async function startPostgres() {
   const settings = `-p ${port} -c listen_addresses=127.0.0.1 -c unix_socket_directories=`;
   const start = () => run("pg_ctl", "start", "--wait", "-l", join(folder, "log"), "-o", settings);
   const stop = () => run("pg_ctl", "stop", "--wait", "-m", "immediate");
-  run("initdb", "-U", "postgres", "-A", "trust", "-E", "UTF8", "--locale=C", "--no-sync");
+  if (replicaOf) run("pg_basebackup", "-d", replicaOf, "--write-recovery-conf", "--checkpoint=fast", "--no-sync");
+  else run("initdb", "-U", "postgres", "-A", "trust", "-E", "UTF8", "--locale=C", "--no-sync");
   start();
   const remove = () => {
     stop();

@@ -48,6 +48,8 @@ async function checkTables(sources: Map<string, Source>): Promise<Check[]> {
   const checks: Check[] = [];
   try {
     for (const source of sources.values()) {
+      if (source.url)
+        checks.push({ subject: `source ${source.name}`, ...(await tryRerun(reruns, source, "SELECT 1")) });
       for (const [name, { path }] of Object.entries(source.tables)) {
         checks.push({ subject: `table ${source.name}.${name}`, ...(await tryTable(reruns, source, name, path)) });
       }
@@ -67,14 +69,14 @@ async function tryTable(
 ): Promise<Omit<Check, "subject">> {
   const files = await tableFiles(path);
   if (files.length === 0) return { ok: false, detail: `${path} holds no data files` };
-  const trial = await reruns.verify({ source, replay: { sql: `FROM ${quoteIdentifier(name)} LIMIT 0` } });
-  if (trial.verdict !== "match")
-    return { ok: false, detail: `${trial.detail} ${firstLineOf(trial.engine_message ?? "")}` };
-  const size = formatBytes(totalSize(files));
-  return {
-    ok: true,
-    detail: `${count(files.length, "file")}, ${size}; a rerun on ${source.engine} ${trial.engine_version} works`,
-  };
+  const { ok, detail } = await tryRerun(reruns, source, `SELECT * FROM ${quoteIdentifier(name)} LIMIT 0`);
+  return { ok, detail: ok ? `${count(files.length, "file")}, ${formatBytes(totalSize(files))}; ${detail}` : detail };
+}
+
+async function tryRerun(reruns: RerunProcess, source: Source, sql: string): Promise<Omit<Check, "subject">> {
+  const { verdict, detail, engine_message, engine_version } = await reruns.verify({ source, replay: { sql } });
+  if (verdict !== "match") return { ok: false, detail: `${detail} ${firstLineOf(engine_message ?? "")}` };
+  return { ok: true, detail: `a rerun on ${source.engine} ${engine_version} works` };
 }
 
 function describe({ spans, replayable, obstacles }: Replayability): string[] {

@@ -41,7 +41,9 @@ export async function drill(options: DrillOptions): Promise<number> {
     ...result.engines.flatMap(({ engine, version, trials }) =>
       trials.map((trial) => checkLine(trial.passed, `${engine} ${version ?? ""}`.trim(), describeTrial(trial))),
     ),
-    ...result.not_drilled.map((engine) => `--    ${engine}: not drilled, since that would write to your server`),
+    ...result.not_drilled.map(
+      (engine) => `--    ${engine}: not drilled, since no scratch table could be made on its server`,
+    ),
     ...Object.entries(paths).flatMap(([path, proof]) => (proof ? [checkLine(proof.ok, path, proof.detail)] : [])),
     "",
     conclusion,

@@ -4,7 +4,7 @@ import type { Sampling } from "../../collector/sampling.js";
 import { DEFAULT_PORT } from "../../core/attributes.js";
 import { UsageError } from "../../core/errors.js";
 import { DEFAULT_COOLDOWN_SECONDS, DEFAULT_SAMPLE_RATE } from "../../core/sampling.js";
-import { conceal } from "../../core/secret.js";
+import { conceal, unescaped } from "../../core/secret.js";
 import { DEFAULT_BUDGET, type Source } from "../../core/source.js";
 import type { AlertSettings } from "../../reconciler/alerts/alerter.js";
 import { isLoopback } from "../service/loopback.js";
@@ -54,16 +54,17 @@ function toSource(name: string, written: ConfigFile["sources"][string], folder: 
     audit_share: auditShare = DEFAULT_BUDGET.auditShare,
     ...limits
   } = written.budget;
-  const tables = Object.entries(written.tables).map(([table, { path, layout_version }]) => [
+  const tables = Object.entries("tables" in written ? written.tables : {}).map(([table, { path, layout_version }]) => [
     table,
     { path: resolvePath(folder, path), layoutVersion: layout_version },
   ]);
   return {
     name,
     engine: written.engine,
+    ...engineKeys(written),
     namespace: written.namespace,
     tables: Object.fromEntries(tables),
-    roots: written.roots.map((root) => resolvePath(folder, root)),
+    roots: ("roots" in written ? written.roots : []).map((root) => resolvePath(folder, root)),
     budget: { ...DEFAULT_BUDGET, ...limits, seconds, memoryBytes, auditShare },
   };
 }
@@ -78,4 +79,11 @@ function toAlertSettings(written: ConfigFile["alerts"]): AlertSettings {
     bytesDrop: written.bytes_drop,
     disabled: written.disabled,
   };
+}
+
+function engineKeys(written: ConfigFile["sources"][string]): Partial<Source> {
+  if (written.engine !== "postgres") return {};
+  const { url, replica_url } = written;
+  const urlNamespace = unescaped(new URL(url).pathname.slice(1)) || undefined;
+  return { url: conceal(url), replicaUrl: replica_url === undefined ? undefined : conceal(replica_url), urlNamespace };
 }

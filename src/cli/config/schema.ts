@@ -50,12 +50,26 @@ const budget = section({
   audit_share: number(fraction).optional(),
 }).default({});
 
+/** No message quotes it, since it holds a password. */
+function serverUrl(protocol: RegExp, example: string): z.ZodType<string> {
+  const error = `must be a URL such as ${example}, with any of / ? # in its password percent-encoded`;
+  return z
+    .string(error)
+    .trim()
+    .refine((url) => URL.canParse(url) && protocol.test(new URL(url).protocol), error);
+}
+
+const postgresUrl = serverUrl(/^postgres(ql)?:$/, "postgres://user:password@host/database");
+
 function sourceOn<Name extends EngineName, Shape extends z.ZodRawShape>(engine: Name, shape: Shape) {
   return section({ engine: z.literal(engine), ...shape, namespace: text.optional(), budget });
 }
 
 /** Each engine has keys of its own. */
-const SOURCES = [sourceOn("duckdb", { tables, roots })] as const;
+const SOURCES = [
+  sourceOn("duckdb", { tables, roots }),
+  sourceOn("postgres", { url: postgresUrl, replica_url: postgresUrl.optional() }),
+] as const;
 const ENGINE_NAMES = SOURCES.map(({ shape }) => shape.engine.value);
 const ANY_ENGINES_KEYS = SOURCES.flatMap(({ shape }) => Object.keys(shape).map((key) => [key, z.unknown().optional()]));
 

@@ -1,14 +1,14 @@
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import type { EngineName } from "../../core/source.js";
-import type { Outcome, Verdict } from "../../core/verdict.js";
+import type { EngineName, Source } from "../../core/source.js";
+import { Inconclusive, type Outcome, type Verdict } from "../../core/verdict.js";
 import { RerunProcess } from "../../reconciler/rerun-process.js";
-import type { Planter, Trial } from "./plant/planter.js";
+import type { Planted, Planter, Trial } from "./plant/planter.js";
 
-/** An engine is missing here if a fault cannot be planted for it without writing to the user's server. */
-const PLANTERS: Partial<Record<EngineName, () => Promise<Planter>>> = {
+const PLANTERS: Record<EngineName, () => Promise<Planter>> = {
   duckdb: () => import("./plant/duckdb.js"),
+  postgres: () => import("./plant/postgres.js"),
 };
 
 export interface TrialResult {
@@ -27,27 +27,32 @@ export interface EngineResult {
   trials: TrialResult[];
 }
 
-export function canDrill(engine: EngineName): boolean {
-  return engine in PLANTERS;
-}
-
-/** Sends planted faults through the same process, guard and judge as a sample. Nothing of it is stored. */
-export async function drillEngine(engine: EngineName): Promise<EngineResult> {
-  const planter = (await PLANTERS[engine]?.()) as Planter;
+/**
+ * Sends planted faults through the same process, guard and judge as a sample. Nothing of it is stored.
+ * Undefined if the source's server does not let prunewatch make scratch objects.
+ */
+export async function drillEngine(configured: Source): Promise<EngineResult | undefined> {
+  const { engine } = configured;
   const folder = await mkdtemp(join(tmpdir(), "prunewatch-drill-"));
   const reruns = new RerunProcess();
+  let planted: Planted | undefined;
   try {
-    const { source, trials } = await planter.plant(folder);
+    planted = await (await PLANTERS[engine]()).plant(folder, configured);
     const result: EngineResult = { engine, version: null, trials: [] };
-    for (const trial of trials) {
-      const outcome = await reruns.verify({ source, replay: { sql: trial.sql } });
+    for (const trial of planted.trials) {
+      const outcome = await reruns.verify({ source: planted.source, replay: { sql: trial.sql } });
+      if (outcome.reason === "refused") return undefined;
       result.version ??= outcome.engine_version;
       result.trials.push(judgeTrial(trial, outcome));
     }
     return result;
+  } catch (error) {
+    if (error instanceof Inconclusive) return undefined;
+    throw error;
   } finally {
     reruns.close();
     await rm(folder, { recursive: true, force: true });
+    await planted?.remove?.();
   }
 }
 

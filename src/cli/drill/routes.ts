@@ -1,7 +1,7 @@
 import { Hono } from "hono";
 import { HTTPException } from "hono/http-exception";
 import { Mutex } from "../../core/mutex.js";
-import type { EngineName } from "../../core/source.js";
+import { DEFAULT_BUDGET, type EngineName, type Source } from "../../core/source.js";
 import { requireRole } from "../../dashboards/caller.js";
 import { isWebhookServed } from "../../reconciler/alerts/alerter.js";
 import { firingNotice } from "../../reconciler/alerts/announce.js";
@@ -9,13 +9,13 @@ import { alertRules, type Rule } from "../../reconciler/alerts/rules.js";
 import { postNotices, readDelivery } from "../../store/alerts/outbox.js";
 import type { Store } from "../../store/schema.js";
 import type { Config } from "../config/config.js";
-import { canDrill, drillEngine, type EngineResult } from "./drill-engine.js";
+import { drillEngine, type EngineResult } from "./drill-engine.js";
 
 export interface Drill {
   id: number;
   caught: boolean;
   engines: EngineResult[];
-  /** Configured engines for which no fault can be planted. */
+  /** Configured engines on whose server no fault could be planted. */
   not_drilled: EngineName[];
   /** Whether a notice was put in the webhook's outbox. */
   notified: boolean;
@@ -38,11 +38,19 @@ export function drillRoutes(store: Store, config: Config): Hono {
 }
 
 async function runDrill(store: Store, { sources, alerts }: Config, actor?: string): Promise<Drill> {
-  const configured = [...new Set([...sources.values()].map(({ engine }) => engine))];
-  // DuckDB is always installed, so the alert can be tried whatever the sources are.
-  const chosen: EngineName[] = configured.some(canDrill) ? configured.filter(canDrill) : ["duckdb"];
   const engines: EngineResult[] = [];
-  for (const engine of chosen) engines.push(await drillEngine(engine));
+  const not_drilled: EngineName[] = [];
+  // Each server may be of another version. All DuckDB sources run on the one that is installed.
+  const distinct = new Map([...sources.values()].map((source) => [source.engine === "duckdb" || source.name, source]));
+  const drillOn = async (source: Source): Promise<void> => {
+    const result = await drillEngine(source);
+    if (result) engines.push(result);
+    else not_drilled.push(source.engine);
+  };
+  for (const source of distinct.values()) await drillOn(source);
+  // DuckDB is always installed, so the alert can be tried whatever the sources are.
+  if (engines.length === 0)
+    await drillOn({ name: "drill", engine: "duckdb", tables: {}, roots: [], budget: DEFAULT_BUDGET });
   const caught = engines.every(({ trials }) => trials.every(({ passed }) => passed));
   const notified = caught && (alerts?.webhook !== undefined || (await isWebhookServed(store)));
   const id = await store.transaction().execute(async (transaction) => {
@@ -58,5 +66,5 @@ async function runDrill(store: Store, { sources, alerts }: Config, actor?: strin
     if (notified) await postNotices(transaction, [{ ...firingNotice(RULE, `drill:${id}`, id), facts }]);
     return id;
   });
-  return { id, caught, engines, not_drilled: configured.filter((engine) => !canDrill(engine)), notified };
+  return { id, caught, engines, not_drilled, notified };
 }

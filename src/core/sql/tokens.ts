@@ -74,3 +74,20 @@ const QUERY_OPENERS = new Set(["select", "with", "from", "values", "table", "piv
 export function isQuery(statement: Token[]): boolean {
   return QUERY_OPENERS.has(statement[0]?.text.toLowerCase() ?? "");
 }
+
+/** The first name after the FROM of a SELECT, without its schema. It labels a span, and nothing rests on it. */
+export function firstTable(tokens: Token[]): string | undefined {
+  const selects = [false];
+  for (const [at, { text }] of tokens.entries()) {
+    if (text === "(") selects.push(false);
+    else if (text === ")") selects.pop();
+    else if (/^select$/i.test(text)) selects[selects.length - 1] = true;
+    if (!/^from$/i.test(text) || !selects.at(-1) || /^distinct$/i.test(tokens[at - 1]?.text ?? "")) continue;
+    let last = at + 1;
+    while (tokens[last + 1]?.text === ".") last += 2;
+    const name = tokens[last];
+    if (name?.kind === "quoted") return name.text.slice(1, -1);
+    if (name?.kind === "word" && tokens[last + 1]?.text !== "(") return name.text;
+  }
+  return undefined;
+}

@@ -1,6 +1,5 @@
 import { resolve } from "node:path";
 import type { DuckDBConnection } from "@duckdb/node-api";
-import { formatBytes } from "../../core/format.js";
 import { findTable, type Source } from "../../core/source.js";
 import { Inconclusive } from "../../core/verdict.js";
 import { type FileVersion, totalSize } from "../../metadata/files/file-version.js";
@@ -8,6 +7,7 @@ import { escapeGlob } from "../../metadata/files/glob.js";
 import { findSnapshot, snapshotOf } from "../../metadata/files/snapshot.js";
 import { SourceFiles } from "../../metadata/files/source-files.js";
 import { tableFiles } from "../../metadata/files/table-files.js";
+import { requireAffordable } from "../affordable.js";
 import type { RerunRequest } from "../engine.js";
 import { become, type Node } from "./sql/ast.js";
 import { call, parquetScan, string } from "./sql/build.js";
@@ -49,7 +49,7 @@ export async function pin(
   const wasThere = findSnapshot(request.snapshot ?? "", all) ?? (() => true);
   const scans = listed.map(({ scan, files }) => nameFiles(scan, files.filter(wasThere)));
   const files = [...new Map(scans.flat().map((file) => [file.path, file])).values()];
-  requireAffordable(files, source);
+  requireAffordable(totalSize(files), source.budget);
 
   const wasRespelt = named.some(({ paths }) => paths.some((path) => resolve(folder, path) !== path));
   const showsPaths = folder.includes("=") || /"filename"/i.test(JSON.stringify(query));
@@ -95,13 +95,4 @@ function nameFiles(scan: Node, files: FileVersion[]): FileVersion[] {
   };
   scan.function?.arguments?.splice(0, 1, { expression: list });
   return files;
-}
-
-function requireAffordable(files: FileVersion[], { budget }: Source): void {
-  const bytes = totalSize(files);
-  if (bytes <= budget.bytes) return;
-  throw new Inconclusive(
-    "over_budget",
-    `The query's files hold ${formatBytes(bytes)}, and budget.bytes allows ${formatBytes(budget.bytes)}.`,
-  );
 }

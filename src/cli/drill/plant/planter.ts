@@ -11,9 +11,11 @@ export interface Trial {
 export interface Planted {
   source: Source;
   trials: Trial[];
+  /** Drops what was made on a server. */
+  remove?(): Promise<void>;
 }
 
-/** Writes scratch data under `folder` and nowhere else. It is given no configured source, so it cannot touch one. */
+/** Writes scratch files under `folder`, and on the configured source's server only objects of its own, which go again. */
 export interface Planter {
-  plant(folder: string): Planted | Promise<Planted>;
+  plant(folder: string, configured: Source): Planted | Promise<Planted>;
 }

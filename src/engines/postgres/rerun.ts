@@ -1,0 +1,124 @@
+import type { RowBatch } from "../../core/checksum/row-batch.js";
+import type { Counters } from "../../core/counters.js";
+import type { Json } from "../../core/json.js";
+import { EngineOutage, type Explanation, type Rerun, type Side, type Variant } from "../engine.js";
+import { callsIn, type Level, levelsOf, nameOf, print } from "../sql/outline.js";
+import { rewriteSums, type Sums } from "../sql/settle.js";
+import { SqlRerun } from "../sql/sql-rerun.js";
+import { findCause } from "./cause.js";
+import type { Vetted } from "./guard.js";
+import { scansOf } from "./plan.js";
+import type { Session } from "./session.js";
+import { blocksFetched, countersOf, type Table } from "./tables.js";
+
+const SUMS: Sums = {
+  names: /^(sum|avg|stddev(_pop|_samp)?|var(iance|_pop|_samp))$/,
+  exact: (value) => `(${value})::numeric`,
+};
+/** `now()` is not here: it stands still in a transaction. */
+const VARYING =
+  /^(array|(array|string|jsonb?(_object)?)_agg\w*|json_(array|object)agg|xmlagg|any_value|mode|corr|covar_\w+|regr_\w+|statement_timestamp|pg_\w+|inet_\w+)$/;
+
+/** Columns in which different values are equal, so that a group of them may show any. */
+const LOOSE_COLUMNS = `
+  SELECT attname AS name FROM pg_attribute JOIN pg_type ON pg_type.oid = atttypid LEFT JOIN pg_collation ON pg_collation.oid = attcollation
+  WHERE attrelid = ANY ($1::oid[]) AND (typname IN ('citext', 'interval') OR NOT collisdeterministic)`;
+
+export interface Prepared extends Pick<Rerun, "snapshot" | "engineVersion" | "settings"> {
+  query: Level;
+  values: Json[];
+  vetted: Vetted;
+  tables: Table[];
+  /** Whether the server counts all blocks of a run in this session. */
+  countsBlocks: boolean;
+}
+
+export class PostgresRerun extends SqlRerun implements Rerun {
+  readonly snapshot: string | null;
+  readonly engineVersion: string;
+  readonly settings: Record<string, string>;
+  readonly caveat?: string;
+
+  constructor(
+    private readonly session: Session,
+    private readonly prepared: Prepared,
+  ) {
+    super(prepared.query, SUMS);
+    this.snapshot = prepared.snapshot;
+    this.engineVersion = prepared.engineVersion;
+    this.settings = prepared.settings;
+    if (prepared.vetted.hidesRows) {
+      this.caveat = "That holds only for the rows that row security shows to the rerun.";
+    }
+  }
+
+  async run(side: Side, variant: Variant, consume: (batch: RowBatch) => void): Promise<Counters> {
+    const { session } = this;
+    const { tables, values, countsBlocks } = this.prepared;
+    const text = await this.textOf(variant);
+    await session.switchTo(side);
+    const before = await blocksFetched(session, tables);
+    const columns = await session.stream(text, values, consume);
+    if (variant === "as_written") this.columns = columns;
+    if (!countsBlocks) return {};
+    const after = await blocksFetched(session, tables);
+    return countersOf(
+      tables,
+      after.map((blocks, at) => blocks - (before[at] ?? 0)),
+    );
+  }
+
+  async findCause(): Promise<Explanation> {
+    const { session, prepared } = this;
+    session.deadline.renew();
+    await session.switchTo("pruned");
+    return findCause(session, await scansOf(session, print(this.query), prepared.values), prepared.tables);
+  }
+
+  dataChanged(): boolean {
+    return false;
+  }
+
+  close(): Promise<void> {
+    return this.session.close();
+  }
+
+  protected async views(): Promise<Level[]> {
+    return this.prepared.vetted.views;
+  }
+
+  /** `%` takes integers and numerics, and no float. */
+  protected async sumsFloats(query: Level): Promise<boolean> {
+    const probe = print(rewriteSums(query, { ...SUMS, exact: (value) => `(${value}) % 1` }));
+    await this.session.switchTo("reference");
+    return scansOf(this.session, probe, query === this.query ? this.prepared.values : []).then(
+      () => false,
+      (error) => (error instanceof EngineOutage ? Promise.reject(error) : true),
+    );
+  }
+
+  protected async varies(views: Level[]): Promise<string | undefined> {
+    const { vetted, tables } = this.prepared;
+    const all = [this.query, ...views];
+    const varying = vetted.opaqueFunctions[0] ?? all.flatMap(callsIn).find(({ name }) => VARYING.test(name))?.name;
+    if (varying) return `calls ${varying}(), whose result can vary with the plan`;
+    await this.session.switchTo("reference");
+    const loose = await this.session.rows<{ name: string }>(LOOSE_COLUMNS, [tables.map(({ oid }) => oid)]);
+    const names = new Set(all.flatMap(levelsOf).flatMap((level) => level.map((item) => nameOf(item) ?? item.text)));
+    const showsOneOfMany = [
+      "group",
+      "distinct",
+      "union",
+      "intersect",
+      "except",
+      "min",
+      "max",
+      "limit",
+      "fetch",
+      "offset",
+    ].some((word) => names.has(word));
+    const usesLoose =
+      names.has("collate") || names.has("citext") || loose.some(({ name }) => names.has(name) || names.has("*"));
+    return showsOneOfMany && usesLoose ? "chooses among values that are equal but spelt differently" : undefined;
+  }
+}

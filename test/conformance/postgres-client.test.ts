@@ -1,0 +1,108 @@
+import { execFile } from "node:child_process";
+import { promisify } from "node:util";
+import { Kysely, PostgresDialect, sql } from "kysely";
+import pg from "pg";
+import { beforeAll, expect, test } from "vitest";
+import { instrumentPg, shutdown } from "../../src/client/index.js";
+import { OWN_QUERY_MARK } from "../../src/core/own-queries.js";
+import { jsonSpan, sendSpans } from "../support/otlp.js";
+import { newStoreLocation } from "../support/stores.js";
+import { POSTGRES_DATA } from "./postgres-data.js";
+import { checker, HIDDEN, verdictsIn } from "./suite.js";
+
+let url: string;
+const { collector } = checker(() => ({ engine: "postgres", url }));
+const newPool = () => new pg.Pool({ connectionString: url, max: 1 });
+
+beforeAll(async () => {
+  ({ url } = await newStoreLocation());
+  const pool = newPool();
+  await pool.query(`${POSTGRES_DATA}; CREATE SCHEMA other; CREATE VIEW other.hidden AS TABLE faulty`);
+  await pool.end();
+});
+
+async function decided(service) {
+  await shutdown();
+  await service.reconcile();
+  return verdictsIn(service);
+}
+
+test("Kysely over a wrapped pool reports queries with their exact parameters", async () => {
+  const service = await collector();
+  const db = new Kysely({ dialect: new PostgresDialect({ pool: instrumentPg(newPool(), { url: service.url }) }) });
+  const exact = db
+    .selectFrom("faulty")
+    .select("id")
+    .where("big", "=", BigInt(HIDDEN.big))
+    .where("amount", "=", HIDDEN.amount)
+    .where("at", "=", HIDDEN.at)
+    .where(sql`k = ANY (${[0, null]}) AND ${Buffer.from([255])} = '\\xff'::bytea AND ${null}::int IS NULL`);
+  expect(await exact.where(sql`shift(id)`, "=", 3999999).execute()).toEqual([]);
+  await db.insertInto("busy").values({ id: 1 }).execute();
+  await db.destroy();
+  expect(await decided(service)).toMatchObject([
+    { verdict: "mismatch", table_name: "faulty", rows_returned: 0, source: "app" },
+  ]);
+});
+
+test("the session is followed through SET and the end of a transaction", async () => {
+  const service = await collector();
+  const pool = instrumentPg(newPool(), { url: service.url });
+  const client = await pool.connect();
+  await client.query("BEGIN");
+  await client.query("SET LOCAL search_path = other, public; SET LOCAL TIME ZONE 'Asia/Tokyo'");
+  await client.query("SELECT id FROM hidden WHERE shift(id) = 3999999");
+  await client.query("COMMIT");
+  await expect(client.query("SELECT v FROM hidden")).rejects.toMatchObject({ code: "42P01" });
+  client.release();
+  await pool.end();
+  expect(await decided(service)).toMatchObject([
+    { verdict: "mismatch", settings: { TimeZone: "Asia/Tokyo" } },
+    { reason: "not_replayable", failed: true },
+  ]);
+});
+
+test("callbacks, configs and submittables work as on the bare pool", async () => {
+  const service = await collector();
+  const pool = instrumentPg(newPool(), { url: service.url });
+  expect(pool).toBeInstanceOf(pg.Pool);
+  const viaCallback = await new Promise((resolve) =>
+    pool.query("SELECT $1::int AS n", [1], (_, { rows }) => resolve(rows)),
+  );
+  expect(viaCallback).toEqual([{ n: 1 }]);
+  expect((await pool.query({ name: "two", text: "SELECT $1::int + 1", values: [1], rowMode: "array" })).rows).toEqual([
+    [2],
+  ]);
+  const client = await pool.connect();
+  expect(await new Promise((resolve) => client.query(new pg.Query("SELECT 3 AS three")).on("row", resolve))).toEqual({
+    three: 3,
+  });
+  client.release();
+  await pool.end();
+  expect([pool.ended, pool.totalCount]).toEqual([true, 0]);
+  expect((await decided(service)).map(({ verdict }) => verdict)).toEqual(["match", "match", "match"]);
+});
+
+test.each([
+  [
+    "values",
+    [/faulty_brin/, /faulty_brin/, /\$1 is ambiguous: it may be NULL/, /\$1 is ambiguous: it may be an array/],
+  ],
+  ["bare", [/faulty_brin/, ...Array(3).fill(/parameters are missing. Set enhancedDatabaseReporting/)]],
+])("spans of the stock instrumentation are verified, or say why not: %s", async (mode, details) => {
+  const service = await collector();
+  await promisify(execFile)(process.execPath, ["test/conformance/stock-pg-application.cjs", service.url, url, mode]);
+  expect((await decided(service)).map(({ detail }) => detail)).toEqual(
+    details.map((detail) => expect.stringMatching(detail)),
+  );
+});
+
+test("prunewatch's own statements are not recorded, and another database's are not rerun here", async () => {
+  const service = await collector();
+  const spanOf = (text, database) => jsonSpan({ "db.system": "postgresql", "db.statement": text, "db.name": database });
+  await sendSpans(service.url, [
+    spanOf(`${OWN_QUERY_MARK}TABLE sound`, new URL(url).pathname.slice(1)),
+    spanOf("TABLE sound", "other"),
+  ]);
+  expect(await decided(service)).toMatchObject([{ reason: "no_source" }]);
+});
