@@ -17,10 +17,15 @@ const REMEDIES: Record<ClaimKind, string> = {
 const SUMMARY_REMEDY =
   "Readers that plan from the summary can lose rows. Delete it, or write it again from the data files.";
 
+const LOG_REMEDY =
+  "Engines skip whole files on the table's word. Rewrite the file through the table, with a correct writer.";
+
 const HAZARD_REMEDIES: Record<HazardName, string> = {
   nan_outside_bounds:
     "Engines that sort NaN last, or test with <>, can skip this row. Store null instead, or write no statistics for the column.",
   nan_bound: "Readers that compare with it can skip rows. Rewrite the file with a current writer.",
+  truncated_max:
+    "The protocol allows it, but readers take it for a bound and can skip this row. Rewrite the file with a current writer.",
   inexact_bound: "Engines that answer min() or max() from the footer return it. Rewrite the file.",
   unordered_bounds: "Readers must ignore INT96 bounds, and some do not. Rewrite the column as an INT64 timestamp.",
   boolean_bloom_filter: "DataFusion can miss rows on IN filters. Rewrite the column without a bloom filter.",
@@ -30,6 +35,7 @@ const HAZARD_REMEDIES: Record<HazardName, string> = {
 const UNCHECKED_REMEDIES: Record<UncheckedCause, string> = {
   truncated: "Audit again when its writer has finished. If it has, restore the file.",
   changed: "Audit again when its writer has finished.",
+  missing: "Restore it. If this is an old version, its files may have been vacuumed.",
   io_error: "Make the file readable, and audit again.",
   not_parquet: "Move it out of the table, or give a glob that leaves it out.",
   corrupt: "Restore the file, or write it again from its source.",
@@ -46,7 +52,7 @@ export function describeNotes(notes: Partial<AuditNotes>, limit = 20): string[][
   ];
   return [
     ...section("findings", notes.findings, (finding) =>
-      renderClaim(`error[${finding.kind}]`, finding, isSummary(finding) ? SUMMARY_REMEDY : REMEDIES[finding.kind]),
+      renderClaim(`error[${finding.kind}]`, finding, remedyFor(finding)),
     ),
     ...section("hazards", notes.hazards, (hazard) =>
       renderClaim(`hazard[${hazard.hazard}]`, hazard, HAZARD_REMEDIES[hazard.hazard]),
@@ -55,18 +61,20 @@ export function describeNotes(notes: Partial<AuditNotes>, limit = 20): string[][
   ];
 }
 
-function isSummary({ file }: Place): boolean {
-  return /(^|\/)_metadata$/.test(file);
+function remedyFor({ file, kind, log }: Finding): string {
+  if (log) return LOG_REMEDY;
+  return /(^|\/)_metadata$/.test(file) ? SUMMARY_REMEDY : REMEDIES[kind];
 }
 
 function renderClaim(label: string, finding: Finding, remedy: string): string[] {
-  const { claimed, actual, row, page, data_file, created_by } = finding;
+  const { claimed, actual, row, page, data_file, log, created_by } = finding;
   return block(
     `${label}: ${finding.message}`,
     page === undefined ? placeOf(finding) : `${placeOf(finding)}, page ${page}`,
     {
       claimed: visible(claimed),
       actual: row === null ? visible(actual) : `${visible(actual)}  (row ${row} of ${data_file ?? "the file"})`,
+      ...(log && { "stated in": log }),
       writer: created_by ?? "not recorded",
       help: remedy,
     },

@@ -45,10 +45,11 @@ program
   .command("check")
   .description("run one query with pruning on and off, and compare")
   .argument("[sql]", "one SELECT")
-  .option("--table <name=path>", "a Parquet file, folder or glob; repeatable", (table, all: string[] = []) => [
-    ...all,
-    table,
-  ])
+  .option(
+    "--table <name=path>",
+    "a Parquet file, folder or glob, or a Delta or Iceberg table; repeatable",
+    (table, all: string[] = []) => [...all, table],
+  )
   .addOption(config)
   .option("--source <name>", "a source in the configuration")
   .option("--time <limit>", "stop after this long (default: 30s)")
@@ -71,7 +72,8 @@ program
 program
   .command("audit")
   .description("hold every claim in Parquet metadata against the values")
-  .argument("<path>", "a Parquet file, a folder or a quoted glob")
+  .argument("<path>", "a Parquet file, folder or quoted glob, or a Delta or Iceberg table")
+  .option("--at <version>", "a Delta version or an Iceberg snapshot id (default: the latest)")
   .addOption(json)
   .action(async (path, options) => exitWith(await (await import("./commands/audit.js")).audit(path, options)));
 

@@ -3,6 +3,7 @@ import type { Span } from "../core/span.js";
 import { ENGINES } from "../engines/registry.js";
 import { globBase } from "../metadata/files/glob.js";
 import { isUnder } from "../metadata/files/source-files.js";
+import { readSnapshot } from "../metadata/files/table-snapshot.js";
 
 const TABLE_REFERENCE = /\b(?:from|join) (?:(?:"[^"]*"|[\p{L}\w]+)\.){0,2}(?:"([^"]*)"|([\p{L}\w]+))/gu;
 
@@ -16,6 +17,8 @@ export function assignSource(span: Span, sources: Map<string, Source>): void {
     span.table = span.table
       ? (tableName(source, span.table) ?? span.table)
       : (tableAt(span.snapshotPaths, source) ?? tableIn(span.normalisedText, source));
+    // A table's version says which files were read, with no paths.
+    if (readSnapshot(span.snapshot).versions.size > 0) span.snapshotPaths ??= [];
     return;
   }
   span.replay = undefined;

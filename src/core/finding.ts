@@ -33,6 +33,8 @@ export interface Finding extends Place {
   page?: number;
   claimed_range?: ValueRange;
   actual_range?: ValueRange;
+  /** For a claim in a table's log: the commit, checkpoint or manifest that holds it. */
+  log?: string;
   /** The software that wrote the claim. */
   created_by: string | null;
 }
@@ -58,6 +60,7 @@ export type HazardName =
   | "nan_outside_bounds"
   | "nan_bound"
   | "inexact_bound"
+  | "truncated_max"
   | "unordered_bounds"
   | "boolean_bloom_filter"
   | "float16_bloom_filter";
@@ -68,7 +71,15 @@ export interface Hazard extends Finding {
 }
 
 export type UncheckedCause =
-  "truncated" | "changed" | "io_error" | "not_parquet" | "corrupt" | "encrypted" | "unsupported" | "too_large";
+  | "truncated"
+  | "changed"
+  | "missing"
+  | "io_error"
+  | "not_parquet"
+  | "corrupt"
+  | "encrypted"
+  | "unsupported"
+  | "too_large";
 
 /** Claims that could not be held against the values. */
 export interface Unchecked extends Place {
@@ -104,6 +115,9 @@ export type AuditVerdict = "sound" | "unsound" | "incomplete";
 
 export interface AuditReport extends AuditNotes {
   verdict: AuditVerdict;
+  format: "parquet" | "delta" | "iceberg";
+  /** The Delta version or Iceberg snapshot that was audited. */
+  version: string | null;
   files: number;
   bytes_read: number;
 }

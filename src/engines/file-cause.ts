@@ -4,8 +4,9 @@ import { remember } from "../core/remember.js";
 import type { Source } from "../core/source.js";
 import { auditFiles, reportName } from "../metadata/audit-files.js";
 import { addNotes, noNotes, sortNotes } from "../metadata/auditor/notebook.js";
-import { type FileVersion, versionKey } from "../metadata/files/file-version.js";
+import type { FileVersion } from "../metadata/files/file-version.js";
 import { SourceFiles } from "../metadata/files/source-files.js";
+import { claimsKey } from "../metadata/files/table.js";
 import type { Explanation } from "./engine.js";
 
 const NOTES_KEPT = 100;
@@ -15,16 +16,21 @@ export interface Suspects {
   columns: string[];
   /** The kinds of claim that can make this engine's two sides differ. */
   claims: ClaimKind[];
+  /** The engine skips nothing on the word of a Delta or Iceberg table's own statistics. */
+  ignoresLog?: boolean;
 }
 
 /** Audits what a mismatched query read. The reader is blamed only when all of that was checked and found valid. */
-export async function findCauseInFiles({ files, columns, claims }: Suspects, source: Source): Promise<Explanation> {
+export async function findCauseInFiles(
+  { files, columns, claims, ignoresLog }: Suspects,
+  source: Source,
+): Promise<Explanation> {
   const sourceFiles = new SourceFiles(source);
   const byRoot = new Map<string, FileVersion[]>();
   for (const file of files) remember(byRoot, sourceFiles.rootOf(file), () => []).push(file);
   // Row counts are checked against the columns that are read, so a query that names none needs some.
   const options = { columns: columns.length === 0 || columns.includes(ANY_COLUMN) ? undefined : columns };
-  const explains = ({ kind }: Finding): boolean => claims.includes(kind);
+  const explains = ({ kind, log }: Finding): boolean => claims.includes(kind) && !(log && ignoresLog);
   const notes = noNotes();
   const flawed_files: FlawedFile[] = [];
   for (const [root, group] of byRoot) {
@@ -35,7 +41,7 @@ export async function findCauseInFiles({ files, columns, claims }: Suspects, sou
       const findings = audit.findings.filter(explains).slice(0, NOTES_KEPT);
       if (!file || findings.length === 0 || flawed_files.length === NOTES_KEPT) continue;
       flawed_files.push({
-        version: versionKey(file),
+        version: claimsKey(file),
         path: file.path,
         table: await sourceFiles.tableOf(file),
         findings,

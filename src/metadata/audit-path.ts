@@ -6,7 +6,8 @@ import { auditSummary } from "./audit-summary.js";
 import { addNotes, noNotes, sortNotes } from "./auditor/notebook.js";
 import { type FileVersion, statIfPresent, totalSize } from "./files/file-version.js";
 import { SUMMARY_NAME, summaryFiles } from "./files/summary-files.js";
-import { listTable } from "./files/table-files.js";
+import type { Inspection } from "./files/table.js";
+import { inspectTable } from "./files/table-files.js";
 
 export interface AuditProgress {
   /** From 0 to 1, by the size of the files. */
@@ -15,16 +16,22 @@ export interface AuditProgress {
 }
 
 export interface PathOptions {
+  /** A Delta version or an Iceberg snapshot id. By default the latest. */
+  version?: string;
   threads?: number;
   onProgress?: (progress: AuditProgress) => void;
 }
 
-/** Audits a Parquet file, folder or glob. Throws a UsageError when the path leads to no file. */
-export async function auditPath(path: string, { threads, onProgress }: PathOptions = {}): Promise<AuditReport> {
-  const { root, dataFiles, summaries } = await locate(path);
-  const notes = noNotes();
+/** Audits a Parquet file, folder or glob, or a Delta or Iceberg table. Throws a UsageError when the path leads to no file. */
+export async function auditPath(
+  path: string,
+  { version, threads, onProgress }: PathOptions = {},
+): Promise<AuditReport> {
+  const { table, dataFiles, summaries } = await locate(path, version);
+  const { root, format, notes } = table;
+  addNotes(notes, { ...noNotes(), unchecked: table.gaps });
   const sizeUnder = (folder: string): number => totalSize(dataFiles.filter((file) => file.path.startsWith(folder)));
-  const total = summaries.reduce((sum, summary) => sum + sizeUnder(dirname(summary.path)), sizeUnder(root));
+  const total = summaries.reduce((sum, summary) => sum + sizeUnder(dirname(summary.path)), totalSize(dataFiles));
   let done = 0;
   const onAdvance = (bytes: number): void => {
     done += bytes;
@@ -40,22 +47,27 @@ export async function auditPath(path: string, { threads, onProgress }: PathOptio
     }
   }
   sortNotes(notes);
-  return { verdict: auditVerdict(notes), ...notes, files: dataFiles.length + summaries.length, bytes_read };
+  const files = dataFiles.length + summaries.length;
+  return { verdict: auditVerdict(notes), ...notes, format, version: table.version ?? null, files, bytes_read };
 }
 
-async function locate(path: string): Promise<{ root: string; dataFiles: FileVersion[]; summaries: FileVersion[] }> {
+async function locate(
+  path: string,
+  version: string | undefined,
+): Promise<{ table: Inspection; dataFiles: FileVersion[]; summaries: FileVersion[] }> {
   // An unset shell variable must not mean the current folder.
   if (path === "") throw new UsageError("The path is empty. Give a Parquet file, a folder or a quoted glob.");
   const absolute = resolve(path);
-  const stats = statIfPresent(absolute);
-  const { root, files } = await listTable(absolute);
-  if (stats?.isFile()) {
-    const isSummary = basename(absolute) === SUMMARY_NAME;
-    return { root, dataFiles: isSummary ? [] : files, summaries: isSummary ? files : [] };
+  const table = await inspectTable(absolute, version);
+  const { format, root, files } = table;
+  if (basename(absolute) === SUMMARY_NAME && files.length === 1) return { table, dataFiles: [], summaries: files };
+  const summaries = format === "parquet" && root === absolute ? await summaryFiles(root, files) : [];
+  // A table may be empty. A path that merely leads to nothing is a mistake.
+  const isTable = format !== "parquet" && (root === absolute || table.gaps.length > 0);
+  if (files.length + summaries.length === 0 && !isTable) {
+    throw new UsageError(whyNothing(path, statIfPresent(absolute)?.isDirectory()));
   }
-  const summaries = stats?.isDirectory() ? await summaryFiles(absolute, files) : [];
-  if (files.length + summaries.length === 0) throw new UsageError(whyNothing(path, stats?.isDirectory()));
-  return { root, dataFiles: files, summaries };
+  return { table, dataFiles: files, summaries };
 }
 
 function whyNothing(path: string, isFolder: boolean | undefined): string {

@@ -1,4 +1,4 @@
-import { sql } from "kysely";
+import { type RawBuilder, sql } from "kysely";
 import { type Exposure, exposureOf } from "../core/coverage.js";
 import { type AuditNotes, auditVerdict, withoutValues } from "../core/finding.js";
 import { cleaned, rowsOf } from "./rows-of.js";
@@ -9,12 +9,22 @@ const NOTES_KEPT = 200;
 
 export type AuditRecord = AuditNotes & Pick<FileAuditRow, "key" | "table_name" | "path" | "data_path" | "bytes_read">;
 
-/** Marks just these audits as being of the files as they are now, and gives those that are there, by key. */
-export async function keepCurrent(store: Store, source: string, keys: string[]): Promise<Map<string, Exposure>> {
-  const present = sql`(SELECT json_array_elements_text(${JSON.stringify(keys)}::text::json))`;
+/**
+ * Marks just these audits as being of the files as they are now, and gives those that are there, by key.
+ * A table that could not be listed keeps the audits that it had.
+ */
+export async function keepCurrent(
+  store: Store,
+  source: string,
+  keys: string[],
+  unlistedTables: string[] = [],
+): Promise<Map<string, Exposure>> {
+  const setOf = (texts: string[]): RawBuilder<string> =>
+    sql`(SELECT json_array_elements_text(${JSON.stringify(texts)}::text::json))`;
   await sql`
     UPDATE prunewatch.file_audits SET current = NOT current
-    WHERE source = ${source} AND current <> (key IN ${present})`.execute(store);
+    WHERE source = ${source} AND current <> (key IN ${setOf(keys)})
+      AND NOT (current AND coalesce(table_name IN ${setOf(unlistedTables)}, false))`.execute(store);
   const rows = await store
     .selectFrom("prunewatch.file_audits")
     .select(["key", "flawed_columns", "unchecked_columns"])

@@ -64,5 +64,5 @@ test("a table's linked partitions are found, and a link in a circle is not follo
 });
 
 test("a Delta table is never read as a bare folder", async () => {
-  await expect(tableFiles(treeOf(["a.parquet", "_delta_log/0.json"]))).rejects.toThrow(/Delta table/);
+  await expect(tableFiles(treeOf(["a.parquet", "_delta_log/0.json"]))).rejects.toThrow(/cannot be read in full/);
 });

@@ -8,21 +8,22 @@ import { paragraphs, report } from "../output.js";
 const EXIT_CODES = { sound: ExitCode.ok, unsound: ExitCode.fault, incomplete: ExitCode.undecided };
 const QUIET_START_MS = 1000;
 
-export async function audit(path: string, options: { json?: boolean }): Promise<number> {
+export async function audit(path: string, options: { at?: string; json?: boolean }): Promise<number> {
   const progress = progressLine();
-  const found = await auditPath(path, { onProgress: progress.show }).finally(progress.clear);
+  const found = await auditPath(path, { version: options.at, onProgress: progress.show }).finally(progress.clear);
   report(found, options, () => describe(found));
   return EXIT_CODES[found.verdict];
 }
 
 function describe(found: AuditReport): string[] {
-  const { verdict, findings, hazards, unchecked, files, bytes_read } = found;
+  const { verdict, findings, hazards, unchecked, format, version, files, bytes_read } = found;
   const tally = [
     findings.length > 0 ? count(findings.length, "false claim") : "no false claims",
     ...(hazards.length > 0 ? [count(hazards.length, "hazard")] : []),
     ...(unchecked.length > 0 ? [`${unchecked.length} unchecked`] : []),
   ];
-  const summary = `${verdict}: ${tally.join(", ")} (${count(files, "file")}, ${formatBytes(bytes_read)} read)`;
+  const table = version === null ? "" : `${format} version ${version}, `;
+  const summary = `${verdict}: ${tally.join(", ")} (${table}${count(files, "file")}, ${formatBytes(bytes_read)} read)`;
   return paragraphs([...describeNotes(found), [summary]]);
 }
 

@@ -1,7 +1,7 @@
 import { availableParallelism } from "node:os";
 import { UsageError } from "../../core/errors.js";
 import { DEFAULT_BUDGET, type Source, type Table } from "../../core/source.js";
-import { tableFiles } from "../../metadata/files/table-files.js";
+import { inspectTable } from "../../metadata/files/table-files.js";
 import { RerunProcess } from "../../reconciler/rerun-process.js";
 import { requirePaths, resolvePath } from "../config/paths.js";
 import { describeOutcome } from "../describe-outcome.js";
@@ -43,7 +43,8 @@ async function readTable(option: string): Promise<[string, Table]> {
   const [, name, written] = /^\s*([^=./\\]+?)\s*=\s*(.+)$/s.exec(option) ?? [];
   if (!name || !written) throw new UsageError(`--table takes NAME=PATH, such as orders=./orders, not "${option}".`);
   const path = resolvePath(process.cwd(), written);
-  if ((await tableFiles(path)).length === 0) {
+  const { format, files } = await inspectTable(path);
+  if (format === "parquet" && files.length === 0) {
     throw new UsageError(`Table ${name}: there are no data files at ${path}. Give a Parquet file, a folder or a glob.`);
   }
   return [name, { path }];

@@ -67,7 +67,8 @@ async function tryTable(
   name: string,
   path: string,
 ): Promise<Omit<Check, "subject">> {
-  const files = await tableFiles(path);
+  const files = await tableFiles(path).catch(firstLineOf);
+  if (typeof files === "string") return { ok: false, detail: files };
   if (files.length === 0) return { ok: false, detail: `${path} holds no data files` };
   const { ok, detail } = await tryRerun(reruns, source, `SELECT * FROM ${quoteIdentifier(name)} LIMIT 0`);
   return { ok, detail: ok ? `${count(files.length, "file")}, ${formatBytes(totalSize(files))}; ${detail}` : detail };

@@ -11,11 +11,12 @@ import { deskFor, sandboxFor } from "./workbench.js";
 
 export async function open(request: RerunRequest): Promise<Rerun> {
   const context = await contextOf(request);
-  const { connection, parser } = await deskFor(context.settings);
+  const desk = await deskFor(context.settings);
+  const { parser } = desk;
   const expansion = await expand(request.replay.sql, new Names(context.definitions, context), parser);
   const { query } = expansion;
   guard(query);
-  const pinned = await pin(expansion, request, context.folder, connection);
+  const pinned = await pin(expansion, request, context.folder, desk);
   requireRepeatable(query);
   const hasRenamedParameters = closeParameterGaps(query);
   const rewriteDoubt = doubtOf(expansion, pinned, context, hasRenamedParameters);

@@ -6,13 +6,16 @@ import { type FileVersion, totalSize } from "../../metadata/files/file-version.j
 import { escapeGlob } from "../../metadata/files/glob.js";
 import { findSnapshot, snapshotOf } from "../../metadata/files/snapshot.js";
 import { SourceFiles } from "../../metadata/files/source-files.js";
-import { tableFiles } from "../../metadata/files/table-files.js";
+import type { DataFile, TableListing } from "../../metadata/files/table.js";
+import { readSnapshot, snapshotOfTables } from "../../metadata/files/table-snapshot.js";
 import { requireAffordable } from "../affordable.js";
 import type { RerunRequest } from "../engine.js";
+import { caveatOf, listForRerun } from "./logged-tables.js";
 import { become, type Node } from "./sql/ast.js";
 import { call, parquetScan, string } from "./sql/build.js";
 import type { Expansion } from "./sql/expand.js";
 import { pathsOf, patternOf, scansOf } from "./sql/scans.js";
+import type { Desk } from "./workbench.js";
 
 const DEFAULT_QUALIFIERS = new Set(["memory", "main"]);
 
@@ -20,8 +23,11 @@ export interface Pinned {
   /** The files of each scan in the query. */
   scans: FileVersion[][];
   /** Each file once. */
-  files: FileVersion[];
+  files: DataFile[];
+  /** The SELECT of each Delta or Iceberg table, by its path. */
+  selects: Map<string, Node>;
   snapshot: string;
+  caveat?: string;
   /** The result can show its files' paths, which are now spelt otherwise than in the query. */
   showsOtherPaths: boolean;
 }
@@ -31,13 +37,28 @@ export async function pin(
   { query, tables }: Expansion,
   request: RerunRequest,
   folder: string,
-  connection: DuckDBConnection,
+  { connection, parser }: Desk,
 ): Promise<Pinned> {
   const { source, replay } = request;
   const sourceFiles = new SourceFiles(source);
   const named = scansOf(query).map((scan) => ({ scan, paths: pathsOf(scan, replay.parameters ?? []) }));
   const listed: { scan: Node; files: FileVersion[] }[] = [];
-  for (const table of tables) listed.push({ scan: table, files: await scanTable(table, source) });
+  const { versions, ofFiles } = readSnapshot(request.snapshot);
+  const logged = new Map<string, TableListing>();
+  const loggedScans: DataFile[][] = [];
+  const selects = new Map<string, Node>();
+  for (const scan of tables) {
+    const { name, path } = scanTable(scan, source);
+    const table = logged.get(name) ?? (await listForRerun(path, versions.get(name)));
+    if (!table.schema) {
+      listed.push({ scan, files: table.files });
+      continue;
+    }
+    logged.set(name, table);
+    loggedScans.push(table.files);
+    const { tableSql } = await import("./table-sql.js");
+    if (!selects.has(path)) selects.set(path, await parser.parse(await tableSql(table.schema, table.files)));
+  }
   for (const { scan, paths } of named) {
     const lists: FileVersion[][] = [];
     for (const pattern of paths.map((path) => patternOf(path, folder))) {
@@ -46,14 +67,24 @@ export async function pin(
     listed.push({ scan, files: lists.flat() });
   }
   const all = listed.flatMap(({ files }) => files);
-  const wasThere = findSnapshot(request.snapshot ?? "", all) ?? (() => true);
-  const scans = listed.map(({ scan, files }) => nameFiles(scan, files.filter(wasThere)));
+  const wasThere = findSnapshot(ofFiles, all) ?? (() => true);
+  const bareScans = listed.map(({ scan, files }) => nameFiles(scan, files.filter(wasThere)));
+  const scans = [...bareScans, ...loggedScans];
   const files = [...new Map(scans.flat().map((file) => [file.path, file])).values()];
   requireAffordable(totalSize(files), source.budget);
 
   const wasRespelt = named.some(({ paths }) => paths.some((path) => resolve(folder, path) !== path));
   const showsPaths = folder.includes("=") || /"filename"/i.test(JSON.stringify(query));
-  return { scans, files, snapshot: snapshotOf(files), showsOtherPaths: wasRespelt && showsPaths };
+  const parts = [snapshotOfTables(logged), logged.size === 0 || listed.length > 0 ? snapshotOf(bareScans.flat()) : ""];
+  const snapshot = parts.filter(Boolean).join(",");
+  return {
+    scans,
+    files,
+    selects,
+    snapshot,
+    caveat: caveatOf([...logged.values()]),
+    showsOtherPaths: wasRespelt && showsPaths,
+  };
 }
 
 /** The first file gives a scan its schema, and DuckDB's order is not a plain sort. */
@@ -70,7 +101,7 @@ async function inEngineOrder(
     .sort((a, b) => (places.get(a.path) ?? 0) - (places.get(b.path) ?? 0));
 }
 
-async function scanTable(reference: Node, source: Source): Promise<FileVersion[]> {
+function scanTable(reference: Node, source: Source): { name: string; path: string } {
   const path = reference.qualified_name?.path ?? [];
   const name = path.at(-1) ?? "";
   const isLocal = path.slice(0, -1).every((part) => DEFAULT_QUALIFIERS.has(part.toLowerCase()));
@@ -84,7 +115,7 @@ async function scanTable(reference: Node, source: Source): Promise<FileVersion[]
     );
   }
   become(reference, parquetScan(table.path, reference, name));
-  return tableFiles(table.path);
+  return { name: name.toLowerCase(), path: table.path };
 }
 
 function nameFiles(scan: Node, files: FileVersion[]): FileVersion[] {

@@ -4,8 +4,9 @@ import { ANY_COLUMN } from "../../core/columns.js";
 import type { Counters } from "../../core/counters.js";
 import { remember } from "../../core/remember.js";
 import { Inconclusive } from "../../core/verdict.js";
-import { type FileVersion, isUnchanged } from "../../metadata/files/file-version.js";
+import { isUnchanged } from "../../metadata/files/file-version.js";
 import { changedWithin } from "../../metadata/files/snapshot.js";
+import type { DataFile } from "../../metadata/files/table.js";
 import { footerFacts } from "../../metadata/parquet/footer-facts.js";
 import {
   EngineFailure,
@@ -20,6 +21,7 @@ import { findCauseInFiles, type Suspects } from "../file-cause.js";
 import { bind } from "./bind.js";
 import type { Context } from "./context.js";
 import { failureOf } from "./failure.js";
+import { withTablesWrittenOut } from "./logged-tables.js";
 import type { Pinned } from "./pin.js";
 import { ChunkBatch } from "./results/chunk-batch.js";
 import { countersOf } from "./results/counters.js";
@@ -54,6 +56,7 @@ export class DuckDBRerun implements Rerun {
   readonly ordered: boolean;
   readonly contextDoubt?: string;
   readonly rewriteDoubt?: string;
+  readonly caveat?: string;
   private readonly query: Node;
   private readonly pinned: Pinned;
   private hasFailed = false;
@@ -73,6 +76,7 @@ export class DuckDBRerun implements Rerun {
     this.snapshot = pinned.snapshot;
     this.settings = { disabled_optimizers: DISABLED_OPTIMIZERS.reference, threads, ...context.settings };
     this.ordered = modifierOf(query, "ORDER") !== undefined;
+    this.caveat = pinned.caveat;
     this.contextDoubt = context.doubt;
     this.rewriteDoubt = rewriteDoubt;
   }
@@ -108,7 +112,7 @@ export class DuckDBRerun implements Rerun {
     // DuckDB reads no page index, and believes a Hive folder's name on both sides.
     const claims: Suspects["claims"] = ["min", "max", "null_count", "row_count", "bloom_filter"];
     return findCauseInFiles(
-      { files: this.pinned.files, columns: columnsUsed(this.query), claims },
+      { files: this.pinned.files, columns: columnsUsed(this.query), claims, ignoresLog: true },
       this.request.source,
     );
   }
@@ -117,11 +121,15 @@ export class DuckDBRerun implements Rerun {
   async checkBlindSpots(): Promise<Explanation | undefined> {
     const used = columnsUsed(this.query);
     const isUsed = (column: string): boolean => used.includes(ANY_COLUMN) || used.includes(column);
-    const columnsOf = (file: FileVersion): string[] => footerFacts(file)?.allNullColumns.filter(isUsed) ?? [];
+    const columnsOf = (file: DataFile): string[] => {
+      const stored = footerFacts(file)?.allNullColumns ?? [];
+      // A table may have renamed its columns since.
+      return file.entry && stored.length > 0 ? used : stored.filter(isUsed);
+    };
     const files = this.pinned.files.filter((file) => columnsOf(file).length > 0);
     if (files.length === 0) return undefined;
     const columns = [...new Set(files.flatMap(columnsOf))];
-    return findCauseInFiles({ files, columns, claims: ["null_count"] }, this.request.source);
+    return findCauseInFiles({ files, columns, claims: ["null_count"], ignoresLog: true }, this.request.source);
   }
 
   dataChanged(): boolean {
@@ -148,7 +156,7 @@ export class DuckDBRerun implements Rerun {
 
   /** The engine runs text, not a tree, so it is the text that has to pass the guard. */
   private async vettedText(query: Node): Promise<string> {
-    const text = await this.parser.print(query);
+    const text = await this.parser.print(withTablesWrittenOut(query, this.pinned.selects));
     guard(await this.parser.parse(text));
     return text;
   }

@@ -1,6 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import type { ValueRange } from "../../core/finding.js";
-import type { Scalar, ValueType } from "./scalar.js";
+import { floorDivide, type Scalar, type ValueType } from "./scalar.js";
 
 const LONGEST_SHOWN = 256;
 const DAYS_IN_400_YEARS = 146_097n;
@@ -75,9 +75,4 @@ function formatTime(ticks: bigint, fractionDigits: number): string {
   const [seconds, fraction] = floorDivide(ticks, 10n ** BigInt(fractionDigits));
   const clock = [seconds / 3600n, (seconds / 60n) % 60n, seconds % 60n].map((part) => String(part).padStart(2, "0"));
   return `${clock.join(":")}.${String(fraction).padStart(fractionDigits, "0")}`;
-}
-
-function floorDivide(dividend: bigint, divisor: bigint): [quotient: bigint, remainder: bigint] {
-  const remainder = ((dividend % divisor) + divisor) % divisor;
-  return [(dividend - remainder) / divisor, remainder];
 }

@@ -9,6 +9,8 @@ import { Unreadable } from "./unreadable.js";
 /** Says that one column has the same value in every row of a file. */
 export interface PartitionClaim {
   column: string;
+  /** Where it stands, if not in a folder's name. */
+  field?: string;
   /** The value as it is written. */
   text: string;
   /** What that may stand for, since writers escape differently. */
@@ -20,7 +22,7 @@ export function judgePartition(claim: PartitionClaim, observed: Observed, type: 
   const allowsNull = claim.readings.includes(null);
   const objection = (actual: string, row: number | undefined): Objection[] => {
     const message = "a row does not belong in its partition";
-    return [{ kind: "partition", field: "folder name", message, claimed: claim.text, actual, row }];
+    return [{ kind: "partition", field: claim.field ?? "folder name", message, claimed: claim.text, actual, row }];
   };
 
   if (observed.nulls > 0 && !allowsNull) return objection("NULL", observed.nullRow);

@@ -8,7 +8,7 @@ export type Objection = Omit<Finding, keyof Place | "row" | "created_by"> & {
   hazard?: HazardName;
 };
 
-export interface Origin extends Place, Pick<Finding, "created_by"> {
+export interface Origin extends Place, Pick<Finding, "created_by" | "log"> {
   /** The row of the data file at which the row group starts. */
   firstRow: number;
 }
@@ -51,7 +51,7 @@ export class Notebook {
   }
 
   skip(obstacle: Obstacle): void {
-    const { firstRow, created_by, ...place } = this.origin;
+    const { firstRow, created_by, log, ...place } = this.origin;
     this.notes.unchecked.push({ ...place, ...obstacle });
   }
 

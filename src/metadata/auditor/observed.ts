@@ -17,6 +17,8 @@ export interface Observed {
   emptyLists: number;
   /** Of `nulls`, those that are an element of the innermost list. All of them in a column without lists. */
   nullElements: number;
+  /** Rows in which the column itself is null. For a list, the outermost one. */
+  nullRows: number;
   nans: number;
   /** NaN is left out. */
   min: Witness | undefined;
@@ -32,12 +34,23 @@ export function nothingObserved(): Observed {
     nulls: 0,
     emptyLists: 0,
     nullElements: 0,
+    nullRows: 0,
     nans: 0,
     min: undefined,
     max: undefined,
     nullRow: undefined,
     nanRow: undefined,
   };
+}
+
+/** A column that is not stored, and has one value in every row. */
+export function observeConstant(value: Scalar | null, rows: number): Observed {
+  const counted = { ...nothingObserved(), rows, values: rows };
+  if (rows === 0) return counted;
+  if (value === null) return { ...counted, nulls: rows, nullElements: rows, nullRows: rows };
+  return Number.isNaN(value)
+    ? { ...counted, nans: rows }
+    : { ...counted, min: { value, row: 0 }, max: { value, row: 0 } };
 }
 
 export function widen(observed: Observed, min: Witness | undefined, max: Witness | undefined): void {
@@ -52,6 +65,7 @@ export function accumulate(total: Observed, next: Observed): void {
   total.nulls += next.nulls;
   total.emptyLists += next.emptyLists;
   total.nullElements += next.nullElements;
+  total.nullRows += next.nullRows;
   total.nans += next.nans;
   total.nullRow ??= next.nullRow;
   total.nanRow ??= next.nanRow;

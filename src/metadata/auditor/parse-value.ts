@@ -2,7 +2,7 @@ import type { Scalar, ValueType } from "./scalar.js";
 
 const NUMBER = /^([+-]?)(?=\.?\d)(\d*)(?:\.(\d*))?(?:e([+-]?\d{1,3}))?$/i;
 const TIME = /^(\d\d):(\d\d)(?::(\d\d(?:\.\d+)?))?$/;
-const TIMESTAMP = /^(\d{4}-\d\d-\d\d)(?:[T ]([\d:.]+) ?(?:Z|UTC|([+-])(\d\d):?(\d\d)?)?)?$/;
+const TIMESTAMP = /^([+-]?\d{4,6})(-\d\d-\d\d)(?:[T ]([\d:.]+) ?(?:Z|UTC|([+-])(\d\d):?(\d\d)?)?)?$/;
 const BOOLEANS = new Map(Object.entries({ true: 1n, false: 0n, 1: 1n, 0: 0n }));
 
 /** Reads a value as writers spell it. Undefined when the text is no exact value of the type. */
@@ -33,6 +33,11 @@ export function parseValue(text: string, type: ValueType): Scalar | undefined {
   }
 }
 
+/** Like `parseValue`, but a decimal that went through a float is rounded to its scale, as its readers do. */
+export function parseNearest(text: string, type: ValueType): Scalar | undefined {
+  return type.name === "decimal" ? parseScaled(text, type.scale, true) : parseValue(text, type);
+}
+
 export function namesTimeZone(timestamp: string): boolean {
   return /:[\d.]+ ?(Z|UTC|[+-][\d:]+)$/.test(timestamp);
 }
@@ -43,7 +48,7 @@ function parseBlob(text: string): Uint8Array {
   return Buffer.concat(parts.map((part, index) => Buffer.from(part, index % 2 === 0 ? "utf8" : "hex")));
 }
 
-function parseScaled(text: string, scale: number): bigint | undefined {
+function parseScaled(text: string, scale: number, rounds = false): bigint | undefined {
   const match = NUMBER.exec(text);
   if (!match) return undefined;
   const [, sign, whole, fraction = "", exponent = "0"] = match;
@@ -51,6 +56,7 @@ function parseScaled(text: string, scale: number): bigint | undefined {
   const shift = scale + Number(exponent) - fraction.length;
   const factor = 10n ** BigInt(Math.abs(shift));
   if (shift >= 0) return digits * factor;
+  if (rounds) return (digits + (digits < 0n ? -factor : factor) / 2n) / factor;
   return digits % factor === 0n ? digits / factor : undefined;
 }
 
@@ -72,8 +78,9 @@ function parseTime(text: string, fractionDigits: number): bigint | undefined {
 }
 
 function parseTimestamp(text: string, fractionDigits: number): bigint | undefined {
-  const [, date, time = "00:00", sign, hours = "0", minutes = "0"] = TIMESTAMP.exec(text) ?? [];
-  const midnight = Date.parse(date ?? "") / 1000;
+  const [, year = "", day, time = "00:00", sign, hours = "0", minutes = "0"] = TIMESTAMP.exec(text) ?? [];
+  const fullYear = `${year.startsWith("-") ? "-" : "+"}${year.replace(/^[+-]/, "").padStart(6, "0")}`;
+  const midnight = day === undefined ? Number.NaN : Date.parse(`${fullYear}${day}T00:00:00Z`) / 1000;
   const ticks = parseTime(time, fractionDigits);
   if (Number.isNaN(midnight) || ticks === undefined) return undefined;
   const offset = (Number(hours) * 3600 + Number(minutes) * 60) * (sign === "-" ? -1 : 1);

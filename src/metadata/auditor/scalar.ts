@@ -25,3 +25,8 @@ export function compareTotally(a: Scalar, b: Scalar): number {
 export function orderOf(type: ValueType): typeof compare {
   return type.name === "float" && type.totalOrder ? compareTotally : compare;
 }
+
+export function floorDivide(dividend: bigint, divisor: bigint): [quotient: bigint, remainder: bigint] {
+  const remainder = ((dividend % divisor) + divisor) % divisor;
+  return [(dividend - remainder) / divisor, remainder];
+}

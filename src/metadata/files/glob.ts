@@ -2,6 +2,7 @@ import { type Dirent, readdirSync } from "node:fs";
 import { parse, sep } from "node:path";
 import { codeOf } from "../../core/errors.js";
 import { type FileVersion, versionOf } from "./file-version.js";
+import { childOf } from "./location.js";
 
 // DuckDB's dialect, which no glob library speaks: *, **, ? and [a-z] only, and hidden files match.
 const WILDCARD = /[*?[]/;
@@ -47,11 +48,6 @@ function expandTree(folder: string, entries: Dirent[], rest: string[]): string[]
     .flatMap(({ name }) => expand(childOf(folder, name), ["**", ...rest]));
   const here = rest.length > 0 ? entries : entries.filter((entry) => !entry.isSymbolicLink());
   return matching(folder, here, next, later).concat(below);
-}
-
-/** A name from a listing needs none of the normalising that makes `path.join` slow. */
-function childOf(folder: string, name: string): string {
-  return folder.endsWith(sep) ? folder + name : folder + sep + name;
 }
 
 function entriesOf(folder: string): Dirent[] {

@@ -1,53 +1,77 @@
-import { readdirSync, realpathSync } from "node:fs";
-import { basename, dirname, join, relative, sep } from "node:path";
+import { dirname } from "node:path";
 import { UsageError } from "../../core/errors.js";
-import { type FileVersion, statIfPresent, versionOf } from "./file-version.js";
-import { glob, globBase } from "./glob.js";
-import type { DataFile, TableListing } from "./table.js";
+import type { Unchecked } from "../../core/finding.js";
+import { noNotes } from "../auditor/notebook.js";
+import { Unreadable } from "../auditor/unreadable.js";
+import { bareFiles, tableFolder } from "./bare-files.js";
+import { FORMAT_NAMES, type LoggedTable, tableAmong, tableAround } from "./find-log.js";
+import { findFile } from "./storage.js";
+import type { DataFile, Inspection, LayoutChange, LoggedFormat, LogReader, TableListing } from "./table.js";
 
-const SIDECAR =
-  /\.(md|txt|json|csv|tsv|crc|log|ya?ml|xml|html|sql|py|ipynb|tmp|part|bak|lock|inprogress)$|^(readme|license)$|\$folder\$$/i;
+export { tableFolder };
 
-/** Lists a table that is given as an absolute file, folder or glob. */
-export async function listTable(path: string): Promise<TableListing> {
-  return { format: "parquet", root: tableFolder(path), files: bareFiles(path) };
+// A format's code is loaded when a table first needs it.
+const READERS: Record<LoggedFormat, () => Promise<LogReader>> = {
+  delta: () => import("../delta/table.js"),
+};
+
+/** A table that cannot be read in full, so that nothing but an audit can be made of it. */
+export class UnreadableTable extends UsageError {
+  constructor(
+    path: string,
+    readonly gap: Unchecked,
+  ) {
+    super(`The table at ${path} cannot be read in full: ${gap.message}${gap.file === "." ? "" : ` (${gap.file})`}.`);
+  }
+}
+
+/** Lists a table that is given as an absolute file, folder or glob, at its latest version or the given one. */
+export async function listTable(path: string, version?: string): Promise<TableListing> {
+  const { gaps, notes, ...listing } = await inspectTable(path, version);
+  const [gap] = gaps;
+  if (gap) throw new UnreadableTable(path, gap);
+  return listing;
 }
 
 export async function tableFiles(path: string): Promise<DataFile[]> {
   return (await listTable(path)).files;
 }
 
-/** As in Spark, Trino and Hive, names that start with `.` or `_` are not data, and a data file needs no suffix. */
-function bareFiles(path: string): FileVersion[] {
-  const file = versionOf(path);
-  if (file) return [file];
-  const isFolder = statIfPresent(path)?.isDirectory() ?? false;
-  const base = isFolder ? path : globBase(path);
-  if (statIfPresent(join(base, "_delta_log"))) {
-    throw new UsageError(`${base} is a Delta table, which is not supported: its folder also holds removed files.`);
+/** Like `listTable`, but what cannot be read is listed and not thrown. */
+export async function inspectTable(path: string, version?: string): Promise<Inspection> {
+  const file = await findFile(path);
+  const root = file ? dirname(path) : tableFolder(path);
+  const table = file ? undefined : await tableAround(root);
+  if (table) return inspectLogged(table, path, version);
+  if (version !== undefined) throw new UsageError(`${path} is no Delta or Iceberg table, so it has no versions.`);
+  const files = file ? [file] : await bareFiles(path);
+  const inner = tableAmong(
+    files.map((found) => found.path),
+    root,
+  );
+  if (inner) {
+    throw new UsageError(
+      `${path} takes in the ${FORMAT_NAMES[inner.format]} table ${inner.root}, whose folder also holds removed files. Give that table by itself.`,
+    );
   }
-  const files = isFolder
-    ? walk(path, []).sort((a, b) => (a.path < b.path ? -1 : 1))
-    : glob(path).filter((found) => !relative(base, found.path).split(sep).some(isHidden));
-  return files.filter((found) => !SIDECAR.test(basename(found.path)));
+  return { format: "parquet", root, files, gaps: [], notes: noNotes() };
 }
 
-/** The folder of a table that is given as a file, a folder or a glob. */
-export function tableFolder(path: string): string {
-  const stats = statIfPresent(path);
-  return stats?.isDirectory() ? path : stats ? dirname(path) : globBase(path);
+/** The table's recent compactions and re-clusterings, oldest first. A bare folder keeps no record of them. */
+export async function layoutChanges({ format, root }: TableListing): Promise<LayoutChange[]> {
+  return format === "parquet" ? [] : (await READERS[format]()).layoutChanges(root);
 }
 
-/** Unlike `**`, this follows links: a partition that was moved to another disk is still part of its table. */
-function walk(folder: string, ancestors: string[]): FileVersion[] {
-  const real = realpathSync.native(folder);
-  if (ancestors.includes(real)) return [];
-  return readdirSync(folder)
-    .filter((name) => !isHidden(name))
-    .map((name) => join(folder, name))
-    .flatMap((path) => versionOf(path) ?? (statIfPresent(path)?.isDirectory() ? walk(path, [...ancestors, real]) : []));
-}
-
-function isHidden(name: string): boolean {
-  return name.startsWith(".") || (name.startsWith("_") && !name.includes("="));
+/** A folder or glob inside a table stands for the live files that it takes in. */
+async function inspectLogged({ format, root }: LoggedTable, path: string, version?: string): Promise<Inspection> {
+  try {
+    const table = await (await READERS[format]()).inspect(root, version);
+    if (path === root) return table;
+    const chosen = new Set((await bareFiles(path)).map((file) => file.path));
+    return { ...table, files: table.files.filter((file) => chosen.has(file.path)) };
+  } catch (error) {
+    if (!(error instanceof Unreadable)) throw error;
+    const gap = { file: ".", row_group: null, column: null, cause: error.reason, message: error.message };
+    return { format, root, files: [], gaps: [gap], notes: noNotes() };
+  }
 }

@@ -1,20 +1,53 @@
-import type { FileVersion } from "./file-version.js";
+import type { AuditNotes, Unchecked } from "../../core/finding.js";
+import type { DeltaEntry } from "../delta/claims.js";
+import type { TableSchema } from "../tables/schema.js";
+import { type FileVersion, versionKey } from "./file-version.js";
+
+// Everything here is plain data, so it can cross between processes.
 
 /** `parquet` is a bare file, folder or glob. The others have a log that says which files and rows are live. */
-export type TableFormat = "parquet" | "delta" | "iceberg";
+export type TableFormat = "parquet" | LoggedFormat;
+export type LoggedFormat = "delta";
 
-/** A live file of a table. It is plain data, so it can cross between processes. */
+/** A live file of a table. */
 export interface DataFile extends FileVersion {
   /** Its partition, where a log states it. In a bare folder, see `hivePartitions`. */
   partition?: Record<string, string | null>;
   /** Set when the table has deleted some of its rows. */
   deletes?: Deletes;
+  /** What the table's log says of it. This quotes values from the data. */
+  entry?: DeltaEntry;
+}
+
+export type LoggedFile = DataFile & Required<Pick<DataFile, "entry">>;
+
+export function isLogged(file: DataFile): file is LoggedFile {
+  return file.entry !== undefined;
+}
+
+/** Equal for two listings of a file exactly when an audit of it has the same claims and values to look at. */
+export function claimsKey(file: DataFile): string {
+  return file.entry ? `${versionKey(file)}\n${file.entry.key}` : versionKey(file);
+}
+
+/** What an entry has in every format. */
+export interface Entry {
+  /** Changes whenever the claims do. */
+  key: string;
+  schema: TableSchema;
+  /** The commit, checkpoint or manifest that holds it, relative to the table. */
+  log: string;
+  writer: string | null;
 }
 
 export interface Deletes {
   /** Changes whenever the deleted rows do. */
   key: string;
+  vector?: DeletionVector;
 }
+
+/** A bitmap of row numbers. In a file it lies between its length and its checksum, which `offset` and `length` span. */
+export type DeletionVector = { bytes: Uint8Array } | { file: FileVersion; offset: number; length: number };
 
 /** A table at one moment. */
 export interface TableListing {
@@ -23,6 +56,30 @@ export interface TableListing {
   root: string;
   /** A Delta version or an Iceberg snapshot id. A bare folder has none. */
   version?: string;
+  schema?: TableSchema;
   /** Sorted by path. Only in the format `parquet` are they, read as they stand, the table's rows. */
   files: DataFile[];
+}
+
+/** A listing that may be partial, with what the audit needs besides. */
+export interface Inspection extends TableListing {
+  /** Why some of the table's rows are not among `files`. */
+  gaps: Unchecked[];
+  /** What can be said of the log without reading data. */
+  notes: AuditNotes;
+}
+
+/** A commit that rearranged a table's rows and changed none. */
+export interface LayoutChange {
+  version: string;
+  at: Date;
+  /** Such as `OPTIMIZE ZORDER BY (day, tenant)`. */
+  operation: string;
+}
+
+/** What the folder of each format provides. It throws `Unreadable` if the log cannot be followed at all. */
+export interface LogReader {
+  inspect(path: string, version?: string): Promise<Inspection>;
+  /** The recent ones, oldest first. */
+  layoutChanges(path: string): Promise<LayoutChange[]>;
 }

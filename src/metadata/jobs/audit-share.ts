@@ -9,11 +9,12 @@ import { obstacleOf } from "../auditor/unreadable.js";
 import { withFile } from "../files/byte-source.js";
 import { versionKey } from "../files/file-version.js";
 import { ReadWindow } from "../files/read-window.js";
+import { isLogged } from "../files/table.js";
 import { auditChunk, auditSummarisedChunk } from "../parquet/audit-chunk.js";
 import { boundOf, isBound } from "../parquet/decoding/scalar-of.js";
 import { type Chunk, type Footer, readFooter } from "../parquet/format/footer.js";
 import type { Leaf } from "../parquet/format/schema.js";
-import { type Job, originOf, type Share, type ShareResult } from "./job.js";
+import { type Job, originOf, type Share, type ShareResult, wantedBy } from "./job.js";
 
 /** Audits shares one after another. What goes wrong in one is listed in its result, never thrown. */
 export class ShareAuditor {
@@ -23,7 +24,7 @@ export class ShareAuditor {
   async audit(shares: Share[]): Promise<ShareResult[]> {
     const results: ShareResult[] = [];
     for (const share of shares) {
-      const result: ShareResult = { columns: [], bytes_read: 0, ranges: [], counts: [], ...noNotes() };
+      const result: ShareResult = { columns: [], bytes_read: 0, ranges: [], counts: [], sightings: [], ...noNotes() };
       await withFile(share.job.file, async (source) => {
         const window = new ReadWindow(source);
         try {
@@ -46,12 +47,18 @@ export class ShareAuditor {
 
 async function auditChunks(share: Share, footer: Footer, window: ReadWindow, result: ShareResult): Promise<void> {
   const { job } = share;
-  const { leaves, createdBy, rowGroups } = footer;
+  const { createdBy, rowGroups } = footer;
+  const table = isLogged(job.file)
+    ? new (await import("../tables/observer.js")).TableObserver(job.file, footer.leaves)
+    : undefined;
+  const named = table?.leaves ?? footer.leaves;
+  const leaves = named.filter((leaf) => leaf !== undefined);
   if (share.index === 0) {
     result.columns = leaves.map(({ name }) => name);
-    result.footer = { createdBy, rows: footer.rows, groupRows: rowGroups.map(({ rows }) => rows) };
+    const groupRows = rowGroups.map(({ rows }) => rows);
+    result.footer = { createdBy, rows: footer.rows, groupRows, tableColumns: table && [...table.columns.keys()] };
   }
-  const columns = columnsToAudit(job, leaves);
+  const columns = columnsToAudit(job, named);
   let firstRow = 0;
   for (const [rowGroup, { rows, chunks }] of rowGroups.entries()) {
     const claimedChunks = job.summary ? job.summary.rowGroups[rowGroup]?.chunks : chunks;
@@ -74,6 +81,10 @@ async function auditChunks(share: Share, footer: Footer, window: ReadWindow, res
         if (!observed) continue;
         result.counts.push({ rowGroup, column: leaf.name, rows: observed.rows });
         if (job.ranges) result.ranges.push(rangeOf(origin.row_group ?? rowGroup, leaf, claims, observed));
+        const sighting =
+          table &&
+          (await notebook.attempt("the table's claims", () => table.sight(subject, observed, rowGroup, firstRow)));
+        if (sighting) result.sightings.push(sighting);
       }
     }
     firstRow += rows;
@@ -81,14 +92,15 @@ async function auditChunks(share: Share, footer: Footer, window: ReadWindow, res
 }
 
 /** A summary may order its columns otherwise than the data file. `storedAt` is -1 for one that the file lacks. */
-function columnsToAudit(job: Job, leaves: Leaf[]): { leaf: Leaf; claimedAt: number; storedAt: number }[] {
-  const wanted = job.columns && new Set(job.columns.map((name) => name.toLowerCase()));
+function columnsToAudit(job: Job, leaves: (Leaf | undefined)[]): { leaf: Leaf; claimedAt: number; storedAt: number }[] {
+  const isWanted = wantedBy(job);
   return (job.summary?.leaves ?? leaves)
-    .map((claimed, claimedAt) => {
-      const storedAt = job.summary ? leaves.findIndex((own) => isSameColumn(own, claimed)) : claimedAt;
+    .flatMap((claimed, claimedAt) => {
+      if (!claimed) return [];
+      const storedAt = job.summary ? leaves.findIndex((own) => own && isSameColumn(own, claimed)) : claimedAt;
       return { leaf: leaves[storedAt] ?? claimed, claimedAt, storedAt };
     })
-    .filter(({ leaf }) => !wanted || wanted.has(leaf.path[0]?.toLowerCase() ?? ""));
+    .filter(({ leaf }) => isWanted(leaf.path[0] ?? ""));
 }
 
 function shareOf(chunk: Chunk | undefined, { job, of }: Share): number {

@@ -3,10 +3,11 @@ import { judgeRowCount } from "../auditor/judge-counts.js";
 import { addNotes, Notebook, noNotes, sortNotes } from "../auditor/notebook.js";
 import { type Obstacle, obstacleOf } from "../auditor/unreadable.js";
 import { type FileVersion, isUnchanged } from "../files/file-version.js";
-import { type Job, originOf, type ShareResult } from "./job.js";
+import { isLogged } from "../files/table.js";
+import { type Job, originOf, type ShareResult, wantedBy } from "./job.js";
 
 /** Joins the results of a job's shares, and judges the claims that span them. */
-export function concludeJob(job: Job, shares: ShareResult[]): FileAudit {
+export async function concludeJob(job: Job, shares: ShareResult[]): Promise<FileAudit> {
   const audit: FileAudit = {
     file: job.summary?.name ?? job.name,
     ...(job.summary && { data_file: job.name }),
@@ -24,7 +25,13 @@ export function concludeJob(job: Job, shares: ShareResult[]): FileAudit {
     return audit;
   }
   for (const share of shares) addNotes(audit, share);
-  judgeRowCounts(job, shares, audit);
+  const footer = shares.find((share) => share.footer)?.footer;
+  const rows = footer ? judgeRowCounts(job, footer, shares, audit) : 0;
+  if (footer?.tableColumns && isLogged(job.file)) {
+    const sightings = shares.flatMap((share) => share.sightings);
+    const found = { name: job.name, rows, rowGroups: footer.groupRows.length, stored: footer.tableColumns, sightings };
+    await (await import("../tables/judge-entry.js")).judgeEntry(job.file, { ...found, isWanted: wantedBy(job) }, audit);
+  }
   sortNotes(audit);
   audit.ranges = shares.flatMap(({ ranges }) => ranges).sort((a, b) => a.row_group - b.row_group);
   return audit;
@@ -39,9 +46,13 @@ export function changeIn(file: FileVersion): Obstacle | undefined {
   }
 }
 
-function judgeRowCounts(job: Job, shares: ShareResult[], audit: FileAudit): void {
-  const footer = shares.find((share) => share.footer)?.footer;
-  if (!footer) return;
+/** Gives the rows that the file really has. */
+function judgeRowCounts(
+  job: Job,
+  footer: NonNullable<ShareResult["footer"]>,
+  shares: ShareResult[],
+  audit: FileAudit,
+): number {
   const notebook = (rowGroup: number | null, column: string | null = null): Notebook =>
     new Notebook(audit, { ...originOf(job, rowGroup, footer.createdBy), column });
   const countsByGroup = footer.groupRows.map((): ShareResult["counts"] => []);
@@ -67,6 +78,7 @@ function judgeRowCounts(job: Job, shares: ShareResult[], audit: FileAudit): void
   } else if (filledGroups(claimedRows) !== filledGroups(footer.groupRows)) {
     notebook(null).record(judgeRowCount("the summary", claimedRows.length, footer.groupRows.length, "row groups"));
   }
+  return total;
 }
 
 /** Empty row groups at the end hide nothing. */

@@ -2,14 +2,16 @@ import type { FileAudit } from "../../core/finding.js";
 import type { PartitionClaim } from "../auditor/judge-partition.js";
 import type { Origin } from "../auditor/notebook.js";
 import type { FileVersion } from "../files/file-version.js";
+import type { DataFile } from "../files/table.js";
 import type { RowGroup } from "../parquet/format/footer.js";
 import type { Leaf } from "../parquet/format/schema.js";
+import type { Sighting } from "../tables/observer.js";
 
 // Everything here crosses between threads, so it is plain data.
 
 /** One data file, and what to hold against its values. */
 export interface Job {
-  file: FileVersion;
+  file: DataFile;
   /** The file's name in reports. */
   name: string;
   columns: string[] | undefined;
@@ -38,9 +40,17 @@ export interface Share {
 
 export interface ShareResult extends Omit<FileAudit, "file" | "data_file"> {
   /** From the first share only, and only if the footer could be read. */
-  footer?: { createdBy: string | null; rows: number; groupRows: number[] };
+  footer?: { createdBy: string | null; rows: number; groupRows: number[]; tableColumns?: string[] };
   /** The rows found in each column chunk that could be read. `rowGroup` counts within the data file. */
   counts: { rowGroup: number; column: string; rows: number }[];
+  /** Only for a file that a table's log makes claims about. */
+  sightings: Sighting[];
+}
+
+/** A test for the top-level columns that a job is to read. */
+export function wantedBy({ columns }: Job): (name: string) => boolean {
+  const wanted = columns && new Set(columns.map((name) => name.toLowerCase()));
+  return (name) => !wanted || wanted.has(name.toLowerCase());
 }
 
 /** Whose claims a job audits, for a row group of the data file or for all of it. `writer` wrote the data file. */

@@ -40,7 +40,7 @@ export async function* runJobs(jobs: Job[], options: RunOptions): AsyncGenerator
         options.onAdvance?.(job.file.size / of);
         if (done.length < of) continue;
         unfinished.delete(job);
-        yield concludeJob(job, done);
+        yield await concludeJob(job, done);
       }
     }
   } finally {

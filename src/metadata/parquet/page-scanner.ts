@@ -12,7 +12,10 @@ import type { BloomFilter } from "./format/bloom-filter.js";
 import type { Leaf } from "./format/schema.js";
 
 /** How much of a dictionary the claims on a chunk make it necessary to look at. */
-export type Need = "extremes" | "all values" | "each page's values";
+export type Need = "extremes" | "all values" | "each page's values" | "every row";
+
+/** A bloom filter, or anything else that every value has to pass. */
+export type ValueFilter = Pick<BloomFilter, "mayContain">;
 
 /** Observes the pages of one column chunk, in order. */
 export class PageScanner {
@@ -24,7 +27,7 @@ export class PageScanner {
     private readonly leaf: Leaf,
     private readonly decompress: Decompress,
     private readonly need: Need,
-    private readonly bloomFilter: BloomFilter | undefined,
+    private readonly bloomFilter: ValueFilter | undefined,
   ) {}
 
   /** False when no row uses the dictionary's lowest or highest entry. The true extremes then take all values. */
@@ -47,11 +50,13 @@ export class PageScanner {
     const observed = nothingObserved();
     if (page.content.values === 0) return { observed, continuesRow: false };
     if (this.need === "each page's values") this.dictionary?.forgetUses(page.content.values);
+    if (this.need === "every row") this.dictionary?.giveRepeats();
     const { levels, encoded } = openDataPage(page, this.leaf, this.decompress);
     // A page of nulls may have no encoded values at all, not even a header.
     let read: ValueReader | undefined;
     for (let left = page.content.values; left > 0; left -= BATCH) {
       const count = levels.read(Math.min(left, BATCH), observed);
+      this.onLevels?.(levels, Math.min(left, BATCH));
       if (count === 0) continue;
       read ??= valueReader(encoded, page.content.encoding, this.leaf.type, this.dictionary);
       const values = read(count);
@@ -60,7 +65,9 @@ export class PageScanner {
     return { observed, continuesRow: levels.continuesRow };
   }
 
-  private observe(values: Values, levels: PageLevels, observed: Observed): void {
+  protected onLevels?(levels: PageLevels, count: number): void;
+
+  protected observe(values: Values, levels: PageLevels, observed: Observed): void {
     const { layout } = this.leaf.type;
     const { min, max, nans, firstNan } = extremesOf(values, layout);
     const witness = (index: number): Witness => ({
@@ -77,7 +84,7 @@ export class PageScanner {
   }
 }
 
-function firstDenied({ view, starts, ends, count }: Values, filter: BloomFilter): number {
+function firstDenied({ view, starts, ends, count }: Values, filter: ValueFilter): number {
   for (let i = 0; i < count; i++) if (!filter.mayContain(view, starts[i] as number, ends[i] as number)) return i;
   return -1;
 }

@@ -3,12 +3,11 @@ import { accumulate, nothingObserved, type Observed, type Witness } from "../aud
 import { corrupt, Unreadable } from "../auditor/unreadable.js";
 import type { ReadWindow } from "../files/read-window.js";
 import { decompressorFor } from "./decoding/codecs.js";
-import type { BloomFilter } from "./format/bloom-filter.js";
 import type { Chunk } from "./format/footer.js";
 import { readPageHeader } from "./format/page-header.js";
 import type { PageLocation } from "./format/page-index.js";
 import type { Leaf } from "./format/schema.js";
-import { type Need, PageScanner } from "./page-scanner.js";
+import { type Need, PageScanner, type ValueFilter } from "./page-scanner.js";
 
 export interface ScannedPage extends PageLocation {
   continuesRow: boolean;
@@ -29,7 +28,7 @@ export async function scanChunk(
   window: ReadWindow,
   chunk: Chunk,
   leaf: Leaf,
-  bloomFilter?: BloomFilter,
+  bloomFilter?: ValueFilter,
 ): Promise<ScannedChunk> {
   if (chunk.encrypted) throw new Unreadable("encrypted", "the column is encrypted");
   const decompress = decompressorFor(chunk.codec);
@@ -43,7 +42,7 @@ export async function scanChunk(
   return scanPages(window, chunk, scannerFor("all values"));
 }
 
-async function scanPages(window: ReadWindow, chunk: Chunk, scanner: PageScanner): Promise<ScannedChunk> {
+export async function scanPages(window: ReadWindow, chunk: Chunk, scanner: PageScanner): Promise<ScannedChunk> {
   const observed = nothingObserved();
   const pages: ScannedPage[] = [];
   const end = chunk.pages.offset + chunk.pages.length;

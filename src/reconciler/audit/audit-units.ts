@@ -20,6 +20,7 @@ export async function auditUnits(units: AuditUnit[], threads: number): Promise<A
   }
   const whole = audits.get(undefined);
   return units.flatMap((unit) => {
+    if (unit.noted) return recordOf(unit, unit.noted, 0);
     const audit = audits.get(unit.file && reportName(root, unit.file.path));
     if (mayBeUnfinished(unit, audit ?? whole)) return [];
     // A summary that makes no claim about a file has nothing to be held against.
@@ -29,6 +30,8 @@ export async function auditUnits(units: AuditUnit[], threads: number): Promise<A
 
 function mayBeUnfinished(unit: AuditUnit, audit: FileAudit | undefined): boolean {
   const cause = audit?.unchecked.find(({ row_group }) => row_group === null)?.cause;
+  // A table commits a file only when it is whole.
+  if (unit.file?.entry) return cause === "changed";
   if (cause === undefined || cause === "encrypted" || cause === "unsupported") return false;
   return cause === "changed" || wasWrittenWithin(unit, WRITER_PATIENCE_MS);
 }

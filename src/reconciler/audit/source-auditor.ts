@@ -74,6 +74,7 @@ export class SourceAuditor {
         store,
         source.name,
         survey.units.map(({ key }) => key),
+        survey.unlisted,
       ),
     };
   }

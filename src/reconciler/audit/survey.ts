@@ -1,19 +1,16 @@
 import { readdirSync } from "node:fs";
-import { dirname, join, sep } from "node:path";
 import { firstLineOf } from "../../core/errors.js";
 import { remember } from "../../core/remember.js";
 import type { Source } from "../../core/source.js";
 import { Inconclusive } from "../../core/verdict.js";
 import { type FileVersion, statIfPresent, versionOf } from "../../metadata/files/file-version.js";
-import { changedWithin, findSnapshot } from "../../metadata/files/snapshot.js";
+import { findSnapshot } from "../../metadata/files/snapshot.js";
 import { SourceFiles } from "../../metadata/files/source-files.js";
-import { summaryFiles } from "../../metadata/files/summary-files.js";
-import { listTable } from "../../metadata/files/table-files.js";
+import { inspectTable } from "../../metadata/files/table-files.js";
+import { readSnapshot } from "../../metadata/files/table-snapshot.js";
 import type { PendingSnapshot } from "../../store/snapshots.js";
+import { unitsOfTable } from "./table-units.js";
 import { type AuditUnit, unitOf } from "./unit.js";
-
-/** A writer puts its data files down first and the summary last. Until then the two are not held against each other. */
-const SUMMARY_GRACE_MS = 60_000;
 
 export interface SurveyRequest {
   source: Source;
@@ -30,6 +27,8 @@ export interface Survey {
   problems: string[];
   /** The roots that have anything in them. One that has nothing may be a disk that is not mounted. */
   filledRoots: string[];
+  /** Those of them that are still there, so that what was last known of their files stands. */
+  unlisted: string[];
 }
 
 /** Lists a source's files as they are now, and reads none of them. */
@@ -40,10 +39,17 @@ export async function survey({ source, snapshots, looseFiles }: SurveyRequest): 
   const addLoose = (file: FileVersion): AuditUnit => add(unitOf({ table: null, root: sourceFiles.rootOf(file), file }));
 
   const problems: string[] = [];
+  const unlisted: string[] = [];
   for (const [table, { path }] of Object.entries(source.tables)) {
     try {
-      (await unitsOfTable(table, path)).forEach(add);
+      const listing = await inspectTable(path);
+      const [gap] = listing.gaps;
+      if (gap) problems.push(`${source.name}.${table}: ${gap.message}`);
+      if (gap && listing.version === undefined) unlisted.push(table);
+      if (!statIfPresent(listing.root)) problems.push(`${source.name}.${table}: ${path} does not exist.`);
+      (await unitsOfTable(table, path, listing)).forEach(add);
     } catch (error) {
+      unlisted.push(table);
       problems.push(`${source.name}.${table}: ${firstLineOf(error)}`);
     }
   }
@@ -58,9 +64,12 @@ export async function survey({ source, snapshots, looseFiles }: SurveyRequest): 
     remember(listings, pattern, () => sourceFiles.list(pattern));
   const resolve = async ({ snapshot, paths }: PendingSnapshot): Promise<AuditUnit[] | "gone" | "refused"> => {
     try {
+      const { versions, ofFiles } = readSnapshot(snapshot);
+      const logged = (await Promise.all([...versions].map(([name, version]) => unitsAt(source, name, version)))).flat();
+      if (!ofFiles) return logged.map(add);
       const files = (await Promise.all(paths.map(list))).flat();
-      const wasThere = findSnapshot(snapshot, files);
-      return wasThere && files.some(wasThere) ? files.filter(wasThere).map(addLoose) : "gone";
+      const wasThere = findSnapshot(ofFiles, files);
+      return wasThere && files.some(wasThere) ? [...logged.map(add), ...files.filter(wasThere).map(addLoose)] : "gone";
     } catch (error) {
       return error instanceof Inconclusive ? "refused" : "gone";
     }
@@ -70,21 +79,11 @@ export async function survey({ source, snapshots, looseFiles }: SurveyRequest): 
   // A query may name a table's file through a link.
   for (const unit of units.values()) if (unit.file) unit.table ??= await sourceFiles.tableOf(unit.file);
   const filledRoots = source.roots.filter((root) => statIfPresent(root)?.isDirectory() && readdirSync(root).length > 0);
-  return { units: [...units.values()], snapshots: resolved, problems, filledRoots };
+  return { units: [...units.values()], snapshots: resolved, problems, unlisted, filledRoots };
 }
 
-async function unitsOfTable(table: string, path: string): Promise<AuditUnit[]> {
-  const { root, files } = await listTable(path);
-  if (!statIfPresent(root)?.isDirectory()) throw new Error(`${path} does not exist.`);
-  const summaries = root === path ? await summaryFiles(root, files) : [];
-  return [
-    ...files.map((file) => unitOf({ table, root, file })),
-    ...summaries.flatMap((summary) => {
-      const covered = files.filter((file) => file.path.startsWith(join(dirname(summary.path), sep)));
-      const isAhead = (file: FileVersion): boolean =>
-        file.changedNs > summary.changedNs && changedWithin([file], SUMMARY_GRACE_MS);
-      const whole = unitOf({ table, root, summary }, covered.map((file) => file.path).join("\n"));
-      return [whole, ...covered.filter((file) => !isAhead(file)).map((file) => unitOf({ table, root, summary, file }))];
-    }),
-  ];
+async function unitsAt({ tables }: Source, name: string, version: string): Promise<AuditUnit[]> {
+  const [table, configured] = Object.entries(tables).find(([key]) => key.toLowerCase() === name) ?? [];
+  if (!table || !configured) throw new Inconclusive("refused", "The snapshot names no table of the source.");
+  return unitsOfTable(table, configured.path, await inspectTable(configured.path, version));
 }

@@ -1,7 +1,9 @@
 import { hash } from "node:crypto";
 import type { AuditNotes } from "../../core/finding.js";
-import { type FileVersion, versionKey } from "../../metadata/files/file-version.js";
+import type { FileVersion } from "../../metadata/files/file-version.js";
+import { childOf } from "../../metadata/files/location.js";
 import { changedWithin } from "../../metadata/files/snapshot.js";
+import { claimsKey, type DataFile } from "../../metadata/files/table.js";
 import type { AuditRecord } from "../../store/file-audits.js";
 
 /** What is audited once: a version of a data file, or of a summary, or the summary's claims about one data file. */
@@ -10,13 +12,15 @@ export interface AuditUnit {
   /** Null for a file under a root that a query has read. */
   table: string | null;
   root: string;
-  file?: FileVersion;
+  file?: DataFile;
   summary?: FileVersion;
+  /** In place of a file to read: what listing a table's log showed of the file `name`. */
+  noted?: AuditNotes & { name: string };
 }
 
 /** `also` is anything else that the outcome depends on. */
 export function unitOf(fields: Omit<AuditUnit, "key">, also = ""): AuditUnit {
-  const versions = [fields.summary, fields.file].map((file) => file && versionKey(file));
+  const versions = [fields.summary, fields.file].map((file) => file && claimsKey(file));
   return { ...fields, key: keyOf([...versions, also]) };
 }
 
@@ -35,8 +39,8 @@ export function wasWrittenWithin({ file, summary }: AuditUnit, milliseconds: num
 }
 
 /** Of the file that makes the claims. */
-export function pathOf({ file, summary }: AuditUnit): string {
-  return (summary ?? file)?.path ?? "";
+export function pathOf({ root, file, summary, noted }: AuditUnit): string {
+  return (summary ?? file)?.path ?? (noted && noted.name !== "." ? childOf(root, noted.name) : root);
 }
 
 export function sizeOf({ file, summary }: AuditUnit): number {

@@ -9,7 +9,7 @@ import { zstdSizeRange } from "./zstd-frames.js";
 /** The output is the caller's to keep, unless the column is not compressed: then it is the input. */
 export type Decompress = (input: Uint8Array, size: number) => Uint8Array;
 
-const CODECS = ["UNCOMPRESSED", "SNAPPY", "GZIP", "LZO", "BROTLI", "LZ4", "ZSTD", "LZ4_RAW"] as const;
+export const CODECS = ["UNCOMPRESSED", "SNAPPY", "GZIP", "LZO", "BROTLI", "LZ4", "ZSTD", "LZ4_RAW"] as const;
 type Codec = (typeof CODECS)[number];
 
 /** Neither Snappy nor LZ4 can expand further, so a larger stated size is refused before it is allocated. */

@@ -57,6 +57,10 @@ export class Dictionary {
     this.unusedCount = this.entries.count;
   }
 
+  giveRepeats(): void {
+    this.forgetUses(-1);
+  }
+
   reader(page: Uint8Array): ValueReader {
     const cursor = new Cursor(page);
     const width = cursor.byte();

@@ -59,7 +59,7 @@ export class PageLevels {
 
   /** Adds the next `count` entries to the page's counts. Returns how many of them have a value. */
   read(count: number, page: Observed): number {
-    const { maxDefinition, elementDefinition } = this.leaf;
+    const { maxDefinition, elementDefinition, rowDefinition } = this.leaf;
     const allDefined = this.definition?.skipRunOf(maxDefinition, count) ?? true;
     const isFirstBatch = page.values === 0;
     this.batchRow = this.firstRow + page.rows;
@@ -83,9 +83,20 @@ export class PageLevels {
     const outsideList = elementDefinition === 0 ? 0 : countBelow(count, elementDefinition);
     page.nulls += nulls;
     page.nullElements += nulls - outsideList;
+    page.nullRows += elementDefinition === 0 ? nulls : outsideList && countBelow(count, rowDefinition);
     if (outsideList > 0) page.emptyLists += outsideList - countBelow(count, elementDefinition - 1);
     page.nullRow ??= this.batchRow + rowOfFirstNull(maxDefinition);
     return defined;
+  }
+
+  /** The rows of the last batch, of `count` entries, in which the column itself is null. */
+  nullRows(count: number): number[] {
+    const rows: number[] = [];
+    for (let i = 0, row = this.batchRow - 1; i < count && !this.isDense; i++) {
+      if (repetitions[i] === 0) row++;
+      if ((definitions[i] as number) < this.leaf.rowDefinition) rows.push(row);
+    }
+    return rows;
   }
 
   /** The row, within the row group, of the value at `position` in the last batch. */

@@ -4,6 +4,8 @@ import { required, type Struct } from "./thrift.js";
 
 export interface Leaf {
   path: string[];
+  /** The field id of each step of the path. */
+  ids: (number | undefined)[];
   /** The dotted path. */
   name: string;
   type: ColumnType;
@@ -11,6 +13,8 @@ export interface Leaf {
   maxRepetition: number;
   /** The definition level from which an entry is an element of the innermost list; 0 outside lists. */
   elementDefinition: number;
+  /** The definition level from which the column itself, or its outermost list, is not null. */
+  rowDefinition: number;
 }
 
 type Ancestry = Omit<Leaf, "name" | "type">;
@@ -39,6 +43,8 @@ export function leavesOf(elements: Struct[], columnOrders: Struct[] = []): Leaf[
 
   visitChildren(required(elements[0], "the schema"), {
     path: [],
+    ids: [],
+    rowDefinition: 0,
     maxDefinition: 0,
     maxRepetition: 0,
     elementDefinition: 0,
@@ -53,6 +59,8 @@ function descend(parent: Ancestry, element: Struct): Ancestry {
   const maxDefinition = parent.maxDefinition + Number(repetition !== Repetition.required);
   return {
     path: [...parent.path, required(element.text(4), "a field's name")],
+    ids: [...parent.ids, element.int(9)],
+    rowDefinition: isRepeated || parent.maxRepetition > 0 ? parent.rowDefinition : maxDefinition,
     maxDefinition,
     maxRepetition: parent.maxRepetition + Number(isRepeated),
     elementDefinition: isRepeated ? maxDefinition : parent.elementDefinition,

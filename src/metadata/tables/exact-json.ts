@@ -1,0 +1,6 @@
+const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?(?:\d[\d.eE+-]*|Infinity)|NaN/g;
+
+/** Gives every number as its text, since `JSON.parse` rounds snapshot ids and bounds. Python's bare NaN is taken too. */
+export function parseExactJson(text: string): unknown {
+  return JSON.parse(text.replace(STRING_OR_NUMBER, (token) => (token.startsWith('"') ? token : `"${token}"`)));
+}
