@@ -5,6 +5,8 @@ import type { Source } from "../../core/source.js";
 import { Inconclusive } from "../../core/verdict.js";
 import { type FileVersion, statIfPresent } from "./file-version.js";
 import { glob, globBase } from "./glob.js";
+import { findFile } from "./storage.js";
+import type { DataFile } from "./table.js";
 import { tableFiles, tableFolder } from "./table-files.js";
 
 /** Decides which files a source lets a query name: its tables' files, and all under its roots and table folders. */
@@ -50,6 +52,13 @@ export class SourceFiles {
       if ((await remember(this.listings, name, list)).has(path)) return name;
     }
     return null;
+  }
+
+  /** The file at a path as it is now: by itself, and as each Delta or Iceberg table around it describes it. */
+  async versionsOf(path: string): Promise<DataFile[]> {
+    const around = this.tablePaths.filter((table) => isUnder(path, [tableFolder(table)]));
+    const listed = await Promise.all(around.map((table) => tableFiles(table).catch(() => [])));
+    return [(await findFile(path)) ?? [], ...listed].flat().filter((file) => file.path === path);
   }
 
   async holdsAll(files: FileVersion[]): Promise<boolean> {

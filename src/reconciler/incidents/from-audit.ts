@@ -35,7 +35,7 @@ export async function applyAudits(
   const present = new Set(watched.length > 0 ? survey.units.map(({ key }) => key) : []);
   for (const incident of watched) {
     const keys = incident.files.map(({ key }) => key);
-    const gone = keys.filter((key) => !present.has(key));
+    const gone = survey.unlisted.includes(incident.subject) ? [] : keys.filter((key) => !present.has(key));
     await markGone(store, incident.id, keys, gone);
     await recordProgress(store, incident, judgeFix(incident, source, survey, known));
   }

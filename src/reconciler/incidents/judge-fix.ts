@@ -14,6 +14,7 @@ import { subjectOf } from "./subject.js";
  */
 export function judgeFix(incident: Unresolved, source: Source, survey: Survey, known: Map<string, Exposure>): Progress {
   const { subject, files, flawed_columns, age } = incident;
+  if (survey.unlisted.includes(subject)) return { open: "The table cannot be listed now, so no audit shows a fix." };
   const keys = new Set(files.map(({ key }) => key));
   const left = new Set(survey.units.filter(({ key }) => keys.has(key)).map(pathOf)).size;
   if (left > 0) return { open: `False claims are still there, in ${count(left, "file")}.` };

@@ -1,5 +1,4 @@
-import { cpSync, rmSync } from "node:fs";
-import { join } from "node:path";
+import { cpSync } from "node:fs";
 import { beforeAll, expect, test } from "vitest";
 import { auditPath } from "../../../src/metadata/audit-path.js";
 import { layoutChanges, listTable } from "../../../src/metadata/files/table-files.js";
@@ -10,8 +9,7 @@ import { faultsOf, python, queryTable } from "../../support/lake.js";
 import { scratchFolders } from "../../support/scratch.js";
 
 const scratch = scratchFolders();
-const lake = scratch();
-const [orders, parsed] = [join(lake, "orders"), join(lake, "parsed")];
+const orders = scratch();
 let expected: Record<string, number[]>;
 
 beforeAll(async () => {
@@ -41,11 +39,8 @@ table.delete("id % 10 = 0")
 table.optimize.z_order(["id", "x"])
 totals = lambda version: DeltaTable(orders, version=version).to_pyarrow_table(columns=["id"])["id"]
 print(json.dumps({version: [len(totals(version)), pc.sum(totals(version)).as_py()] for version in range(5)}))
-
-struct = {"delta.checkpoint.writeStatsAsStruct": "true", "delta.checkpoint.writeStatsAsJson": "false"}
-write_deltalake(parsed, rows(0), partition_by=["flag"], configuration=struct)
-DeltaTable(parsed).create_checkpoint()`;
-  expected = JSON.parse(await python("delta", code, { orders, parsed }));
+`;
+  expected = JSON.parse(await python("delta", code, { orders }));
 });
 
 function copyOf(table) {
@@ -90,26 +85,33 @@ test("each false claim that is planted in a commit is found, and no other", asyn
   }
 });
 
-test("a checkpoint's typed statistics and partition values are audited", async () => {
-  const root = copyOf(parsed);
-  rmSync(logPath(root, 0));
-  expect(await auditPath(root)).toMatchObject({ findings: [], unchecked: [], files: 2 });
-  const plant = `
+test("a checkpoint's typed statistics and partition values are audited, with no digit lost", async () => {
+  const root = scratch();
+  // deltalake writes no typed copies, so they are added as Spark lays them out.
+  const code = `
 import pyarrow.parquet as pq
-from datetime import timedelta
+from datetime import datetime
 from decimal import Decimal
-table = pq.read_table(path)
-rows = table.to_pylist()
-add = next(row["add"] for row in rows if row["add"])
-add["stats_parsed"]["minValues"]["price"] += Decimal("0.01")
-add["stats_parsed"]["maxValues"]["at"] -= timedelta(milliseconds=1)
-add["partitionValues_parsed"]["flag"] ^= True
-pq.write_table(pa.Table.from_pylist(rows, table.schema), path, compression="zstd")`;
-  await python("delta", plant, { path: logPath(root, 0, "checkpoint.parquet") });
-  expect(faultsOf((await auditPath(root)).findings)).toEqual([
+from deltalake import DeltaTable, write_deltalake
+row = {"d": Decimal("1234567890123456.77"), "at": datetime(2024, 5, 1, 12, 0, 0, 123456)}
+write_deltalake(root, pa.Table.from_pylist([{**row, "p": 1}, {**row, "p": 2}]), partition_by=["p"])
+DeltaTable(root).create_checkpoint()
+actions = pq.read_table(checkpoint).to_pylist()
+for add in filter(None, (action["add"] for action in actions)):
+    top = {"d": row["d"], "at": row["at"].replace(microsecond=123000)}
+    if add["partitionValues"] == [("p", "2")]: top = {"d": row["d"] - Decimal("0.01"), "at": top["at"].replace(microsecond=122000)}
+    add.update(stats=None, stats_parsed={"numRecords": 1, "minValues": row, "maxValues": top}, partitionValues_parsed={"p": 1})
+stored = pq.read_schema(checkpoint)
+typed = pa.array([{key: add[key] for key in ("stats_parsed", "partitionValues_parsed")}]).type
+schema = stored.set(stored.get_field_index("add"), pa.field("add", pa.struct([*stored.field("add").type, *typed])))
+pq.write_table(pa.Table.from_pylist(actions, schema), checkpoint, compression="zstd")`;
+  await python("delta", code, { root, checkpoint: logPath(root, 0, "checkpoint.parquet") });
+  const { findings, unchecked } = await auditPath(root);
+  expect([findings.filter(({ file }) => !file.startsWith("p=2/")), unchecked]).toEqual([[], []]);
+  expect(faultsOf(findings)).toEqual([
     "at max stats_parsed.maxValues",
-    "flag partition partitionValues_parsed",
-    "price min stats_parsed.minValues",
+    "d max stats_parsed.maxValues",
+    "p partition partitionValues_parsed",
   ]);
 });
 
