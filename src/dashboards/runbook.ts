@@ -7,7 +7,7 @@ const FILE = new URL("../../docs/runbook.md", import.meta.url);
 const STYLE = `:root { color-scheme: light dark; font: 16px/1.55 system-ui, sans-serif }
 body { max-width: 46rem; margin: 0 auto; padding: 1rem 1rem 80vh }
 h2 { margin-top: 2.5rem } h2:target { color: LinkText }
-code { font-size: 0.9em; overflow-wrap: anywhere } td, th { padding: 0.2rem 1rem 0.2rem 0; text-align: left; vertical-align: top }`;
+code { font-size: 0.9em } td, th { padding: 0.2rem 1rem 0.2rem 0; text-align: left; vertical-align: top }`;
 
 /** The service serves its own runbook, so that the link in an alert opens with no network and fits this version. */
 export function runbookRoutes(): Hono {

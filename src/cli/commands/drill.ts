@@ -51,7 +51,10 @@ export async function drill(options: DrillOptions): Promise<number> {
   return code;
 }
 
-function conclude({ id, caught, engines, not_drilled }: Drill, paths: Paths): [code: number, conclusion: string] {
+function conclude(
+  { id, caught, engines, not_drilled, mismatch_disabled }: Drill,
+  paths: Paths,
+): [code: number, conclusion: string] {
   if (!caught) {
     const failed = engines.flatMap(({ trials }) => trials.filter(({ passed }) => !passed));
     return failed.every(({ verdict }) => verdict === "inconclusive")
@@ -61,6 +64,8 @@ function conclude({ id, caught, engines, not_drilled }: Drill, paths: Paths): [c
   if (Object.values(paths).some((proof) => proof?.ok === false)) {
     return [ExitCode.fault, "The fault was caught, but its alert did not go out on every path."];
   }
+  if (mismatch_disabled)
+    return [ExitCode.fault, "A real mismatch would raise no alert. Take it out of alerts.disabled."];
   if (!paths.webhook && !paths.alertmanager) {
     return [
       ExitCode.undecided,

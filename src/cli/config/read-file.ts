@@ -12,7 +12,7 @@ export function readConfigFile(path: string): ConfigFile {
     throw new UsageError(`${path}:${lineCounter.linePos(offset).line}: ${problem}.`);
   };
   const [syntaxError] = document.errors;
-  if (syntaxError) fail(syntaxError.pos[0], `this is not valid YAML: ${syntaxError.message}`);
+  if (syntaxError) fail(syntaxError.pos[0], `this is not valid YAML: ${withoutUrls(syntaxError.message)}`);
 
   visit(document, {
     // A key with nothing after it, as when its lines are commented out, counts as absent.
@@ -33,7 +33,12 @@ export function readConfigFile(path: string): ConfigFile {
   const { path: parents = [], message } = unknown ?? error.issues[0] ?? {};
   const keys = [...parents, ...(unknown?.keys.slice(0, 1) ?? [])];
   const problem = keys.length > 0 && !document.hasIn(keys) && !unknown ? `is missing: it ${message}` : message;
-  return fail(offsetOf(document, keys), `${keys.join(".") || "the file"} ${problem}`);
+  return fail(offsetOf(document, keys), `${withoutUrls(keys.join(".")) || "the file"} ${problem}`);
+}
+
+/** A slip can make a webhook's or a database's address part of a key or of a syntax error. */
+function withoutUrls(text: string): string {
+  return text.replace(/:\/\/\S+/g, "://***");
 }
 
 function readText(path: string): string {

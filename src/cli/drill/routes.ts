@@ -19,6 +19,8 @@ export interface Drill {
   not_drilled: EngineName[];
   /** Whether a notice was put in the webhook's outbox. */
   notified: boolean;
+  /** Whether `alerts.disabled` would keep a real mismatch quiet. */
+  mismatch_disabled: boolean;
 }
 
 const RULE = alertRules().find(({ name }) => name === "drill") as Rule;
@@ -66,5 +68,6 @@ async function runDrill(store: Store, { sources, alerts }: Config, actor?: strin
     if (notified) await postNotices(transaction, [{ ...firingNotice(RULE, `drill:${id}`, id), facts }]);
     return id;
   });
-  return { id, caught, engines, not_drilled, notified };
+  const mismatch_disabled = alerts?.disabled?.includes("mismatch") ?? false;
+  return { id, caught, engines, not_drilled, notified, mismatch_disabled };
 }

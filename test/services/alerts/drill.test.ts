@@ -33,3 +33,8 @@ test("the notice needs a reconciler, which may be another process and alone know
   const unaware = await start({ location: front.location, only: "dashboards" });
   expect((await drill(unaware.url)).code).toBe(0);
 });
+
+test("a drill does not pass while real mismatches are kept quiet", async () => {
+  const { code, stdout } = await drill((await start({ alerts: { disabled: ["mismatch"] } })).url);
+  expect([code, stdout]).toEqual([1, expect.stringContaining("A real mismatch would raise no alert.")]);
+});
