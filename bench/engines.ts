@@ -3,11 +3,12 @@ import { join } from "node:path";
 import { loadConfig } from "../dist/cli/config/config.js";
 import type { Source } from "../dist/core/source.js";
 import { RerunProcess } from "../dist/reconciler/rerun-process.js";
+import { clickhouse } from "./engines/clickhouse.js";
 import type { Contender } from "./engines/contender.js";
 import { postgres } from "./engines/postgres.js";
 import { type Benchmark, type Figure, race } from "./measure.js";
 
-const CONTENDERS: Record<string, (scratch: string) => Promise<Contender>> = { postgres };
+const CONTENDERS: Record<string, (scratch: string) => Promise<Contender>> = { postgres, clickhouse };
 const TARGET = 1.2;
 
 /** A check in the service's standing process, beside the same two queries sent bare. */

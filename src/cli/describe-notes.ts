@@ -11,6 +11,7 @@ const REMEDIES: Record<ClaimKind, string> = {
   bloom_filter: `Equality filters can skip this row. Turn off bloom filters in your readers for now. ${REWRITE}`,
   partition: "Filters on this column go by the folder name. Move the rows to their own partition, or correct them.",
   index: "Rebuild the index. If it is on an expression, find out why that now gives other values.",
+  cache: "Repair what put it there, and then drop the cache.",
   constraint: "Move or correct the rows. If the claim is on an expression, find out why that now gives other values.",
 };
 

@@ -43,8 +43,8 @@ export class QuerySpan {
     this.span.setAttributes(attributes);
   }
 
-  setTable(table: string): void {
-    this.span.updateName(`SELECT ${table}`).setAttribute(Attribute.table, table);
+  setTable(table: string | undefined): void {
+    if (table) this.span.updateName(`SELECT ${table}`).setAttribute(Attribute.table, table);
   }
 
   setReplay(replay: Replay | NoReplay): void {

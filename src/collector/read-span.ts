@@ -12,6 +12,8 @@ import { readReplay } from "./read-replay.js";
 const STATUS_ERROR = 2;
 const MAX_NANOSECONDS = 2 ** 64;
 const NOT_SQL = /redis|valkey|memcached|mongodb|elasticsearch|opensearch|dynamodb|couchdb|neo4j/;
+/** Their stock instrumentations send no table, and what follows FROM is never a literal. */
+const NAMES_NO_TABLE = new Set(["postgresql", "clickhouse"]);
 const TRANSACTION_CONTROL = /^(begin|start|commit|end|rollback|abort|savepoint|release)$/i;
 
 /** Undefined for a span that is not a query. Throws for one that is malformed. */
@@ -46,7 +48,8 @@ export function readSpan(decoded: unknown, resource: Attributes): Span | undefin
     namespace: attributes.label(Attribute.namespace),
     source: attributes.label(Attribute.source) ?? resource.label(Attribute.source),
     table:
-      attributes.label(Attribute.table) ?? (system === "postgresql" ? firstTable(tokens)?.slice(0, 63) : undefined),
+      attributes.label(Attribute.table) ??
+      (NAMES_NO_TABLE.has(system ?? "") ? firstTable(tokens)?.slice(0, 255) : undefined),
     queryHash,
     normalisedText: shape && mayShowText ? storable(shape.text) : undefined,
     snapshot: attributes.label(Attribute.snapshot),

@@ -1,5 +1,14 @@
 export type ClaimKind =
-  "min" | "max" | "null_count" | "row_count" | "page_index" | "bloom_filter" | "partition" | "index" | "constraint";
+  | "min"
+  | "max"
+  | "null_count"
+  | "row_count"
+  | "page_index"
+  | "bloom_filter"
+  | "partition"
+  | "index"
+  | "constraint"
+  | "cache";
 
 /** Values are exact text, such as `-5.00` or `2024-01-01T00:00:00.000000001Z`. Null where there is no bound. */
 export interface ValueRange {

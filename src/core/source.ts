@@ -20,7 +20,7 @@ export interface Table {
   layoutVersion?: string;
 }
 
-export type EngineName = "duckdb" | "postgres";
+export type EngineName = "duckdb" | "postgres" | "clickhouse";
 
 /** Data that reruns may read, and the engine that reads it. */
 export interface Source {

@@ -1,5 +1,6 @@
 import type { Incident, Mitigation } from "../core/incident.js";
 import type { EngineName } from "../core/source.js";
+import { mitigate as mitigateClickHouse } from "./clickhouse/switches.js";
 import { mitigate as mitigateDuckDB } from "./duckdb/switches.js";
 import type { Engine } from "./engine.js";
 import { mitigate as mitigatePostgres } from "./postgres/switches.js";
@@ -15,4 +16,5 @@ interface Registration {
 export const ENGINES: Record<EngineName, Registration> = {
   duckdb: { system: "duckdb", load: () => import("./duckdb/open.js"), mitigate: mitigateDuckDB },
   postgres: { system: "postgresql", load: () => import("./postgres/open.js"), mitigate: mitigatePostgres },
+  clickhouse: { system: "clickhouse", load: () => import("./clickhouse/open.js"), mitigate: mitigateClickHouse },
 };

@@ -51,7 +51,8 @@ async function rerunAndJudge(
     };
     let judged = await judge();
     const differs = judged.verdict === "mismatch" || judged.reason === "nondeterministic";
-    if (differs && (await rerun.holdStill?.())) judged = await judge();
+    if (differs && rerun.holdStill && !(await rerun.freedom()).unsettled && (await rerun.holdStill()))
+      judged = await judge();
     const withRuns = (decided: Outcome): Outcome => ({
       ...decided,
       pruned: runner.summary("pruned"),

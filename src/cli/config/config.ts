@@ -82,8 +82,9 @@ function toAlertSettings(written: ConfigFile["alerts"]): AlertSettings {
 }
 
 function engineKeys(written: ConfigFile["sources"][string]): Partial<Source> {
-  if (written.engine !== "postgres") return {};
-  const { url, replica_url } = written;
+  if (!("url" in written)) return {};
+  const { url } = written;
+  const replica_url = "replica_url" in written ? written.replica_url : undefined;
   const urlNamespace = unescaped(new URL(url).pathname.slice(1)) || undefined;
   return { url: conceal(url), replicaUrl: replica_url === undefined ? undefined : conceal(replica_url), urlNamespace };
 }

@@ -9,6 +9,7 @@ import type { Planted, Planter, Trial } from "./plant/planter.js";
 const PLANTERS: Record<EngineName, () => Promise<Planter>> = {
   duckdb: () => import("./plant/duckdb.js"),
   postgres: () => import("./plant/postgres.js"),
+  clickhouse: () => import("./plant/clickhouse.js"),
 };
 
 export interface TrialResult {

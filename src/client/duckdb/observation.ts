@@ -48,7 +48,7 @@ export class Observation {
     this.columnsUsed = plan.columnsUsed;
     span.set({ [Attribute.namespace]: home.database, [Attribute.cachePolicy]: cachePolicyOf(settings) });
     span.set({ [Attribute.columnsUsed]: plan.columnsUsed });
-    if (plan.table) span.setTable(plan.table);
+    span.setTable(plan.table);
     try {
       const files = new FilesRead(plan, parameters, span.sampled);
       if (settings.file_search_path && !files.paths.every(isAbsolute)) {

@@ -107,8 +107,7 @@ export class Connection {
   private startSpan(sql: string, tokens: Token[], values: unknown[]): QuerySpan {
     const span = new QuerySpan(this.options, "postgresql", shapeOf(tokens), context.active());
     span.set({ [Attribute.namespace]: this.client.database, [Attribute.engineVersion]: this.version });
-    const table = firstTable(tokens);
-    if (table) span.setTable(table);
+    span.setTable(firstTable(tokens));
     const parameters = safely(() => values.map(asParameter));
     span.setReplay(
       parameters

@@ -11,20 +11,23 @@ const ESCAPED_STRING = String.raw`'[^'\\]*(?:(?:\\[^]|'')[^'\\]*)*'?`;
 const DOLLAR_STRING = String.raw`\$(?<tag>(?:[\p{L}_][\p{L}\d_]*)?)\$[^]*?(?:\$\k<tag>\$|$)`;
 const NUMBER = String.raw`0[xb][\da-f_]+|(?:\d[\d_]*\.?[\d_]*|\.\d[\d_]*)(?:e[+-]?\d+)?`;
 
-function lexer(string: string): RegExp {
+function lexer(string: string, quoted: string): RegExp {
   const alternatives = [
     String.raw`(\s+|--[^\r\n]*|/\*)`,
     `(e${ESCAPED_STRING}|[bnx]?${string}|${DOLLAR_STRING}|${NUMBER})`,
     String.raw`([\p{L}_][\p{L}\p{M}\p{N}_$]*)`,
-    '("[^"]*(?:""[^"]*)*"?)',
+    `(${quoted})`,
     String.raw`(\?\d*|\$[\p{L}\d_]+)`,
     String.raw`::|:=|=>|->>?|<[=>]|[>!=]=|\|\||//|[^]`,
   ];
   return new RegExp(alternatives.join("|"), "iuy");
 }
 
-const STANDARD = lexer(PLAIN_STRING);
-const WITH_BACKSLASHES = lexer(`(?:${ESCAPED_STRING}|${ESCAPED_STRING.replaceAll("'", '"')})`);
+const STANDARD = lexer(PLAIN_STRING, PLAIN_STRING.replaceAll("'", '"'));
+const WITH_BACKSLASHES = lexer(
+  `(?:${ESCAPED_STRING}|${ESCAPED_STRING.replaceAll("'", '"')})`,
+  ESCAPED_STRING.replaceAll("'", "`"),
+);
 const BACKSLASH_SYSTEMS = new Set(["mysql", "mariadb", "clickhouse", "hive"]);
 
 const STANDARD_SYSTEMS = new Set(["duckdb", "postgresql", "trino", "presto", "cockroachdb", "oracle", "oracle.db"]);

@@ -1,0 +1,73 @@
+import { pickingLevels, SET_OPERATORS } from "../sql/choices.js";
+import { findLast, has, type Level, levelsOf, nameOf } from "../sql/outline.js";
+import type { Sums } from "../sql/settle.js";
+import type { Request, Server } from "./server.js";
+
+export const SUMS: Sums = { names: /^(sum|avg)(if)?$/, exact: (value) => `toDecimal128(${value}, 12)` };
+
+const ONE_ANSWER =
+  /^((count|min|max|uniqExact|countDistinct|groupBit(And|Or|Xor)|quantiles?Exact(Low|High)?)(If|Distinct|OrNull|OrDefault)*|(sum|avg)(If)?|rank|dense_?[rR]ank)$/;
+const VARYING =
+  /^(rand|generate|now|today|yesterday|cur(date|rent_?(date|time|query))|localtime|utc_?timestamp|block|rownumber|neighbor|running|dict|joinget|(initial_?)?query_?(id|start)|uptime|array(shuffle|random|partial)|getsetting|isconstant|filesystem|(full)?hostname|fuzz|lowcardinality|datetimetouuid|tocolumntypename|dumpcolumn)/i;
+const LOOSE_PHRASES = [
+  "any join",
+  "any left",
+  "any right",
+  "any inner",
+  "left any",
+  "right any",
+  "semi",
+  "asof",
+  "paste join",
+  "sample",
+  "with fill",
+  "collate",
+  "apply",
+];
+
+export interface Call {
+  name: string;
+  isAggregate: boolean;
+  isFloat: boolean;
+}
+
+/** What the server resolves the query's calls to, with aliases and computed columns written out. */
+export async function resolvedCalls(server: Server, request: Request): Promise<Call[]> {
+  const lines = await server.rows<[string]>({ ...request, text: `EXPLAIN QUERY TREE ${request.text}` });
+  return lines.flatMap(([line]) => {
+    const [, name, kind, type = ""] =
+      /function_name: (\w+), function_type: (\w+)(?:.*result_type: (.*))?/.exec(line) ?? [];
+    return name ? [{ name, isAggregate: kind !== "ordinary", isFloat: type.includes("Float") }] : [];
+  });
+}
+
+/** Of ClickHouse's many aggregates, only those known to have one answer are trusted. */
+export function varyingCall(calls: Call[]): string | undefined {
+  const call = calls.find(({ name, isAggregate }) => (isAggregate ? !ONE_ANSWER.test(name) : VARYING.test(name)));
+  return call && `calls ${call.name}(), whose result can vary from run to run`;
+}
+
+export function looseClause(query: Level): string | undefined {
+  const phrase = LOOSE_PHRASES.find((words) => levelsOf(query).some((level) => has(level, words)));
+  if (phrase) return `has ${phrase.toUpperCase()}, which may pick among rows`;
+  // Here ORDER BY and LIMIT belong to the last SELECT of a union, and not to all of it.
+  if (pickingLevels(query).some((level) => has(level, ...SET_OPERATORS)))
+    return "picks among rows in one arm of a union";
+  return levelsOf(query).some(ordersDistinctRowsByOthers)
+    ? "orders DISTINCT rows by a column that it does not select"
+    : undefined;
+}
+
+function ordersDistinctRowsByOthers(level: Level): boolean {
+  if (!has(level, "select distinct") || !has(level, "order by")) return false;
+  const isBare = (at: number): boolean =>
+    /^(,|from)$/i.test(level[at + 1]?.text ?? "") && /^(,|\.|as|distinct)$/i.test(level[at - 1]?.text ?? "");
+  const selected = level
+    .slice(0, findLast(level, "from"))
+    .filter((_, at) => isBare(at))
+    .map(nameOf);
+  const keys = levelsOf(level.slice(findLast(level, "order by") + 2))
+    .flat()
+    .flatMap((item) => nameOf(item) ?? []);
+  return keys.some((name) => !selected.includes(name) && !/^(asc|desc|nulls|first|last|limit|offset)$/.test(name));
+}

@@ -1,0 +1,74 @@
+import type { Incident, Mitigation } from "../../core/incident.js";
+
+export type Settings = Record<string, string>;
+
+/** The ways in which ClickHouse skips data, each with the settings that allow it. All are 0 in the reference. */
+export const MECHANISMS = {
+  "skip index": ["use_skip_indexes", "query_plan_direct_read_from_text_index"],
+  "primary key": [
+    "use_primary_key",
+    "optimize_read_in_order",
+    "optimize_aggregation_in_order",
+    "optimize_distinct_in_order",
+    "optimize_limit_by_in_order",
+    "use_top_k_dynamic_filtering",
+  ],
+  "partition key": [
+    "use_partition_pruning",
+    "use_partition_minmax_for_primary_key_pruning",
+    "optimize_skip_unused_shards",
+  ],
+  projections: ["optimize_use_projections", "optimize_use_implicit_projections", "optimize_use_projection_filtering"],
+  statistics: [
+    "use_statistics_for_part_pruning",
+    "optimize_trivial_count_query",
+    "optimize_trivial_count_with_sparsity_filter",
+    "optimize_using_constraints",
+  ],
+  "file metadata": [
+    ...[
+      "input_format_parquet_filter_push_down",
+      "input_format_parquet_bloom_filter_push_down",
+      "input_format_parquet_page_filter_push_down",
+      "input_format_orc_filter_push_down",
+    ],
+    ...[
+      "use_parquet_metadata_cache",
+      "optimize_count_from_files",
+      "use_cache_for_count_from_files",
+      "use_iceberg_partition_pruning",
+      "delta_lake_enable_engine_predicate",
+    ],
+  ],
+  "condition cache": ["use_query_condition_cache"],
+};
+
+export type Mechanism = keyof typeof MECHANISMS;
+
+export const SWITCHES = Object.values(MECHANISMS).flat();
+
+/** What a rerun takes from the application and from the query's own SETTINGS. It drops the rest. */
+export const RESTORED = new Set([
+  ...SWITCHES,
+  ...[
+    "session_timezone",
+    "final",
+    "join_use_nulls",
+    "group_by_use_nulls",
+    "transform_null_in",
+    "cast_keep_nullable",
+    "union_default_mode",
+  ],
+  ...["aggregate_functions_null_for_empty", "prefer_column_name_to_alias", "date_time_input_format"],
+]);
+
+export function mitigate({ findings }: Pick<Incident, "findings">): Mitigation {
+  const atFault = findings.flatMap(({ field }) => MECHANISMS[field as Mechanism] ?? []);
+  // A wrong run leaves its skips in the condition cache.
+  const off = new Set(atFault.length > 0 ? [...atFault, ...MECHANISMS["condition cache"]] : SWITCHES);
+  return {
+    setting: `SET ${[...off].map((name) => `${name} = 0`).join(", ")};`,
+    advice:
+      "Put it in the application's settings profile, less any name that your version lacks. After the repair, run SYSTEM DROP QUERY CONDITION CACHE.",
+  };
+}

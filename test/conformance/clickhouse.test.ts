@@ -1,0 +1,189 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { ClickHouseLogLevel, createClient, TupleParam } from "@clickhouse/client";
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { instrumentClickHouse, shutdown } from "../../src/client/index.js";
+import { startClickHouse } from "../support/clickhouse.js";
+import { checker, conformance, HIDDEN, LOOSE_SQL, SOUND_SQL, verdictsIn } from "./suite.js";
+
+let server: Awaited<ReturnType<typeof startClickHouse>>;
+const urlOf = (user = "default") => `${server.url.replace("//", `//${user}:hunter2@`)}/app`;
+const tools = checker(() => ({ engine: "clickhouse", url: urlOf() }));
+const { check, collector, scratch } = tools;
+const run = (sql) => server.run(sql);
+const SMALL = "SETTINGS index_granularity = 4, min_bytes_for_wide_part = 0";
+
+/** Changing a column's time zone rebuilds nothing that was computed from it. In Tokyo the one early row is at 10. */
+const withStaleHours = (table, indexes, keys) =>
+  run(`CREATE TABLE ${table} (id UInt32, ts DateTime('UTC'), big UInt64, amount Decimal(38, 9), at DateTime64(6), x Float64 ${indexes})
+      ENGINE = MergeTree ${keys} ${SMALL};
+    INSERT INTO ${table} SELECT number, toDateTime('2024-01-01 00:00:00', 'UTC') + 3600 * multiIf(number = 9, 1, number < 16, 3, 10),
+      ${HIDDEN.big}, '${HIDDEN.amount}', '${HIDDEN.at}', sqrt(number) FROM numbers(32);
+    ALTER TABLE ${table} MODIFY COLUMN ts DateTime('Asia/Tokyo')`);
+const HOURS = ", INDEX ids id TYPE minmax GRANULARITY 1, INDEX hours toHour(ts) TYPE minmax GRANULARITY 1";
+
+beforeAll(async () => {
+  server = await startClickHouse(scratch());
+  await run(`CREATE DATABASE app; USE app;
+    CREATE TABLE sound (id UInt32, v Int32, k UInt8, x Float64, INDEX vs v TYPE minmax GRANULARITY 1)
+      ENGINE = MergeTree PARTITION BY intDiv(id, 1000) ORDER BY (k, id) SETTINGS index_granularity = 64;
+    INSERT INTO sound SELECT number, 10 * number, number % 5, sqrt(number + 2) FROM numbers(4000);
+    CREATE TABLE busy (id UInt32, v Int32) ENGINE = MergeTree ORDER BY v`);
+  await withStaleHours("faulty", HOURS, "ORDER BY id");
+});
+afterAll(() => server.stop());
+
+conformance(tools, {
+  system: "clickhouse",
+  url: urlOf,
+  faulty: {
+    sql: "SELECT big, amount, at FROM faulty WHERE toHour(ts) = 10 AND id < 30",
+    culprit: /^app\.faulty\.hours$/,
+  },
+  neighbours: [
+    ["SELECT 9007199254740993", "SELECT 9007199254740992"],
+    [
+      "SELECT [toDecimal128('12345678901234567890.000000001', 9)]",
+      "SELECT [toDecimal128('12345678901234567890.000000002', 9)]",
+    ],
+    [
+      "SELECT toDateTime64('2024-01-01 00:00:00.000000001', 9)",
+      "SELECT toDateTime64('2024-01-01 00:00:00.000000002', 9)",
+    ],
+    ["SELECT unhex('FE')", "SELECT unhex('FF')"],
+    ["SELECT inf", "SELECT -inf"],
+  ],
+  sound: [
+    ...SOUND_SQL,
+    "SELECT `k`, count() FROM app.\"sound\" WHERE 'it\\'s' != '' GROUP BY k WITH TOTALS SETTINGS max_threads = 3 FORMAT CSV",
+  ],
+  nondeterministic: [
+    ...LOOSE_SQL,
+    "SELECT id FROM sound WHERE rand() % 2 = 0",
+    "SELECT now64(9), count() FROM sound",
+    "SELECT any(id), groupArray(3)(id) FROM sound WHERE v > 20000",
+    "SELECT id, blockSize() FROM sound WHERE v = 20000",
+    "SELECT k, id FROM sound WHERE v > 20000 LIMIT 1 BY k",
+    "SELECT DISTINCT k FROM sound ORDER BY v % 7",
+  ],
+  concurrent: {
+    sql: "SELECT count() % 2, sum(v) % 3 FROM busy WHERE v >= 0",
+    write: (n) => run(`INSERT INTO busy VALUES (${n}, ${n})`).then(() => sleep(20)),
+  },
+  objects: () => run("SHOW TABLES"),
+  everything: "SELECT id, v FROM sound",
+  writes: [
+    "TRUNCATE TABLE sound",
+    "SELECT 1; TRUNCATE TABLE sound",
+    "WITH 1 AS n INSERT INTO sound (id) SELECT n",
+    "SELECT * FROM sound INTO OUTFILE 'copy.tsv'",
+    "SELECT * FROM file('absent.tsv')",
+    "SELECT generateSerialID('tickets')",
+  ],
+  runaway: {
+    sql: "SELECT sum(cityHash64(a.id, b.id, c.id)) FROM sound a, sound b, sound c",
+    isRunning: async () =>
+      (await run("SELECT 1 FROM system.processes WHERE query LIKE '/* prunewatch%cityHash64%'")) !== "",
+  },
+});
+
+const sorted = ({ findings }) => findings.map(({ file, field }) => `${field}: ${file}`);
+
+test("an index that is added under a dropped one's name, while its mutation waits, is named", async () => {
+  await run(`CREATE TABLE readded (id UInt32, a UInt32, b UInt32, INDEX ix a TYPE minmax GRANULARITY 1) ENGINE = MergeTree ORDER BY id ${SMALL};
+    INSERT INTO readded SELECT number, number, number + 1000 FROM numbers(32);
+    SYSTEM STOP MERGES readded;
+    ALTER TABLE readded DROP INDEX ix, ADD INDEX ix b TYPE minmax GRANULARITY 1 SETTINGS alter_sync = 0`);
+  const outcome = await check("SELECT count() AS n FROM readded WHERE b = 1005");
+  expect(outcome).toMatchObject({ verdict: "mismatch", missing_rows: [{ n: "1" }], extra_rows: [{ n: "0" }] });
+  expect(outcome.detail).toContain("app.readded.ix: with only the skip index in use");
+});
+
+test.each([
+  ["primary key", "keyed", "ORDER BY (toHour(ts), id)"],
+  ["partition key", "parted", "PARTITION BY toHour(ts) ORDER BY id"],
+])("a stale %s is named", async (mechanism, table, keys) => {
+  await withStaleHours(table, "", keys);
+  expect(sorted(await check(`SELECT id FROM ${table} WHERE toHour(ts) = 10`))).toContain(`${mechanism}: app.${table}`);
+});
+
+test("a condition cache that repeats a wrong run's skips is named", async () => {
+  await withStaleHours("cached", HOURS, "ORDER BY id");
+  const sql = "SELECT count() FROM cached WHERE toHour(ts) = 10";
+  await run(sql);
+  const withoutIndex = { replay: { context: { settings: { use_skip_indexes: 0 } } } };
+  expect(sorted(await check(sql, withoutIndex))).toEqual(["condition cache: app.cached"]);
+  await run("SYSTEM DROP QUERY CONDITION CACHE");
+  expect(await check(sql, withoutIndex)).toMatchObject({ verdict: "match" });
+});
+
+test.each([
+  "SELECT id FROM faulty WHERE toHour(ts) = 10 SETTINGS use_skip_indexes = 1",
+  "SELECT * FROM (SELECT id FROM faulty WHERE toHour(ts) = 10 SETTINGS use_skip_indexes = 1, max_threads = 2)",
+  "SELECT id FROM faulty WHERE toHour(ts) = 10 ORDER BY x LIMIT 3",
+  "SELECT sum(x), avgIf(x, id > 3) FROM faulty WHERE toHour(ts) = 10 GROUP BY big",
+  "SELECT id FROM tokyo WHERE hour = 10",
+])("settings, limits, float sums and views do not hide a fault: %s", async (sql) => {
+  await run("CREATE VIEW IF NOT EXISTS tokyo AS SELECT id, toHour(ts) AS hour FROM faulty");
+  expect(await check(sql)).toMatchObject({ verdict: "mismatch", cause: "metadata" });
+});
+
+test("a fault is found in a table that takes inserts all the while", async () => {
+  await withStaleHours("growing", HOURS, "ORDER BY id");
+  await run("SYSTEM STOP MERGES growing");
+  let isWriting = true;
+  const writer = (async () => {
+    for (let id = 100; isWriting; await sleep(30))
+      await run(`INSERT INTO growing (id, ts) VALUES (${id++}, '2024-01-01 10:00:00')`);
+  })();
+  const outcome = await check("SELECT id FROM growing WHERE toHour(ts) = 10");
+  isWriting = false;
+  await writer;
+  expect(outcome).toMatchObject({ verdict: "mismatch", missing_rows: [{ id: 9 }], extra_rows: [] });
+});
+
+test("a table without parts is judged by its rows", async () => {
+  await run("CREATE TABLE merged AS faulty ENGINE = Merge('app', '^faulty$')");
+  expect(await check("SELECT id FROM merged WHERE toHour(ts) = 10")).toMatchObject({
+    verdict: "mismatch",
+    snapshot: null,
+  });
+});
+
+test("a user with readonly = 2 works and cannot be drilled, and one with readonly = 1 is told what to change", async () => {
+  expect(await check(SOUND_SQL[0], { url: urlOf("reader2") })).toMatchObject({ verdict: "match" });
+  expect((await check(SOUND_SQL[0], { url: urlOf("reader1") })).detail).toContain("Give it readonly = 2");
+  const service = await collector({ url: urlOf("reader2") });
+  const drill = await (await fetch(`${service.url}/api/drills`, { method: "POST" })).json();
+  expect(drill).toMatchObject({ not_drilled: ["clickhouse"], engines: [{ engine: "duckdb" }] });
+});
+
+test("the wrapped client reports queries with their exact parameters", async () => {
+  const service = await collector();
+  const client = instrumentClickHouse(createClient({ url: urlOf(), log: { level: ClickHouseLogLevel.OFF } }), {
+    url: service.url,
+  });
+  const result = await client.query({
+    query: `SELECT id FROM {table:Identifier} WHERE toHour(ts) = 10 AND big = {big:UInt64} AND at = {at:DateTime64(6)}
+      AND ts < {now:DateTime64(3)} AND tupleElement({pair:Tuple(String, UInt8)}, 1) = 'it\\'s' AND {map:Map(String, UInt8)}['a'] = 1`,
+    query_params: {
+      table: "faulty",
+      big: BigInt(HIDDEN.big),
+      at: HIDDEN.at,
+      now: new Date(),
+      pair: new TupleParam(["it's", 1]),
+      map: new Map([["a", 1]]),
+    },
+    format: "JSONEachRow",
+  });
+  expect(await result.json()).toEqual([]);
+  await (await client.query({ query: SOUND_SQL[0], clickhouse_settings: { wait_end_of_query: 1 } })).json();
+  await expect(client.query({ query: "SELECT * FROM absent" })).rejects.toMatchObject({ type: "UNKNOWN_TABLE" });
+  await client.command({ query: "INSERT INTO busy VALUES (0, 0)" });
+  await Promise.all([client.close(), shutdown()]);
+  await service.reconcile();
+  expect(await verdictsIn(service)).toMatchObject([
+    { verdict: "mismatch", namespace: "app", bytes_opened: null },
+    { verdict: "match", table_name: "sound", bytes_opened: expect.any(Number) },
+    { reason: "not_replayable", failed: true },
+  ]);
+});
