@@ -7,6 +7,7 @@ import { auditBenchmark } from "./audit.js";
 import { checksumBenchmark } from "./checksum.js";
 import { clientBenchmark } from "./client.js";
 import { enginesBenchmark } from "./engines.js";
+import { layoutBenchmark } from "./layout.js";
 import type { Benchmark, Figure } from "./measure.js";
 import { serviceBenchmark } from "./service.js";
 
@@ -14,6 +15,7 @@ const BENCHMARKS: Record<string, Benchmark> = {
   client: clientBenchmark,
   checksum: checksumBenchmark,
   audit: auditBenchmark,
+  layout: layoutBenchmark,
   service: serviceBenchmark,
   engines: enginesBenchmark,
 };

@@ -6,6 +6,7 @@ import { ExitCode, exitWith } from "./exit-code.js";
 import { printable } from "./output.js";
 import { addAlertCommands } from "./program/alerts.js";
 import { addIncidentCommands } from "./program/incidents.js";
+import { addLayoutCommands } from "./program/layout.js";
 import { config, dataDir, json, port, url } from "./program/options.js";
 
 const { version, description } = createRequire(import.meta.url)("../../package.json");
@@ -101,6 +102,7 @@ program
 
 addIncidentCommands(program);
 addAlertCommands(program);
+addLayoutCommands(program);
 
 /** SQL that opens with a `--` comment would be taken for an option. */
 const asOperand = (argument: string): string =>

@@ -1,6 +1,6 @@
 import { availableParallelism } from "node:os";
 import { UsageError } from "../../core/errors.js";
-import { DEFAULT_BUDGET, type Source, type Table } from "../../core/source.js";
+import { type Budget, DEFAULT_BUDGET, type Source, type Table } from "../../core/source.js";
 import { inspectTable } from "../../metadata/files/table-files.js";
 import { RerunProcess } from "../../reconciler/rerun-process.js";
 import { requirePaths, resolvePath } from "../config/paths.js";
@@ -21,7 +21,7 @@ export async function check(sql: string, options: CheckOptions): Promise<number>
   if (!sql.trim()) throw new UsageError("The query is empty. Give one SELECT, in quotes.");
   const source = options.table ? await sourceOfTables(options) : await configuredSource(options);
   requirePaths(source);
-  if (options.time ?? options.memory) await applyLimits(source, options);
+  if (options.time ?? options.memory) await applyLimits(source.budget, options);
   const reruns = new RerunProcess();
   const outcome = await reruns.verify({ source, replay: { sql } }).finally(() => reruns.close());
   const { flawed_files, ...printed } = outcome;
@@ -59,7 +59,7 @@ async function configuredSource({ config, source: name }: CheckOptions): Promise
   throw new UsageError(`${problem}Give --source one of: ${[...sources.keys()].join(", ") || "(none is configured)"}.`);
 }
 
-async function applyLimits({ budget }: Source, { time, memory }: CheckOptions): Promise<void> {
+export async function applyLimits(budget: Budget, { time, memory }: CheckOptions): Promise<void> {
   const { parseOption } = await import("../config/option.js");
   const { rerunMemory, rerunTime } = await import("../config/schema.js");
   budget.seconds = parseOption("--time", time, rerunTime) ?? budget.seconds;

@@ -26,7 +26,7 @@ const FOOTERS: Record<string, Claim> = {
 };
 
 /** A seeded generator of whole numbers below a limit, so that every run of the demo has the same data. */
-function seeded(seed: number): (limit: number) => number {
+export function seeded(seed: number): (limit: number) => number {
   let state = seed;
   return (limit) => {
     state = (Math.imul(state, 1_664_525) + 1_013_904_223) >>> 0;

@@ -6,6 +6,7 @@ import { collect } from "../../collector/collector.js";
 import { errorResponse, otlpRoutes } from "../../collector/otlp/http.js";
 import { messageOf } from "../../core/errors.js";
 import type { Log } from "../../core/log.js";
+import { adviceRoutes } from "../../dashboards/advice.js";
 import { apiRoutes } from "../../dashboards/api.js";
 import { incidentRoutes } from "../../dashboards/incident-routes.js";
 import { labelRoutes } from "../../dashboards/label-routes.js";
@@ -41,6 +42,7 @@ export function createApp(store: Store, config: Config, runs: (part: Part) => bo
     .route("/", metricsRoutes(store, [...sources.keys()]))
     .route("/", runbookRoutes())
     .route("/", drillRoutes(store, config))
+    .route("/", adviceRoutes(store, sources))
     .route("/", apiRoutes(store));
   if (runs("collector")) {
     app.route(

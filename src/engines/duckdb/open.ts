@@ -39,7 +39,7 @@ function doubtOf(
   return renamed ? "the rerun renames its parameters" : undefined;
 }
 
-async function contextOf({ replay }: RerunRequest): Promise<Context> {
+export async function contextOf({ replay }: Pick<RerunRequest, "replay">): Promise<Context> {
   if (replay.context !== undefined) return (await import("./context-schema.js")).readContext(replay.context);
   const doubt = "the span does not record its session";
   return { database: "memory", schema: "main", settings: {}, definitions: [], folder: process.cwd(), doubt };

@@ -50,3 +50,8 @@ export function discardSandbox(): void {
   last?.sandbox.close();
   last = undefined;
 }
+
+/** Makes the query that is running fail, as soon as the engine next looks. */
+export function interruptSandbox(): void {
+  last?.sandbox.connection.interrupt();
+}

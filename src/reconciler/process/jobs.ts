@@ -1,4 +1,6 @@
+import type { Advice, AdviceRequest } from "../../core/advice.js";
 import type { RowGroupRange } from "../../core/finding.js";
+import type { Inspection, LayoutRequest } from "../../core/layout.js";
 import type { Outcome } from "../../core/verdict.js";
 import type { AuditRecord } from "../../store/file-audits.js";
 import type { Survey, SurveyRequest } from "../audit/survey.js";
@@ -12,6 +14,8 @@ export interface Jobs {
   survey: { input: SurveyRequest; result: Survey };
   audit: { input: { units: AuditUnit[]; threads: number }; result: AuditRecord[] };
   ranges: { input: RangesRequest; result: RowGroupRange[] | "gone" };
+  layout: { input: LayoutRequest & { scratch: string }; result: Inspection };
+  advise: { input: AdviceRequest & { scratch: string }; result: Advice };
 }
 
 export type Job = { [Name in keyof Jobs]: { name: Name; input: Jobs[Name]["input"] } }[keyof Jobs];

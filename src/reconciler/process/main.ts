@@ -14,6 +14,11 @@ async function perform({ name, input }: Job): Promise<unknown> {
   if (name === "ranges") return (await import("../incidents/read-ranges.js")).readRanges(input);
   if (name === "audit") return (await import("../audit/audit-units.js")).auditUnits(input.units, input.threads);
   scratch = input.scratch;
+  if (name === "layout") return (await import("../../engines/duckdb/layout/inspect.js")).inspect(input, scratch);
+  if (name === "advise") {
+    const { advise } = await import("../../engines/duckdb/advice/advise.js");
+    return advise(input, scratch, (interim) => reply({ interim }));
+  }
   return (await import("../verify.js")).verify(input, scratch, (interim) => reply({ interim }));
 }
 

@@ -16,6 +16,9 @@ export interface Node {
   child?: Node;
   type_expr?: Node;
   lhs?: Node;
+  input?: Node;
+  lower?: Node;
+  upper?: Node;
   columns?: boolean;
   expr?: Node;
   rename_list?: unknown[];
@@ -55,6 +58,7 @@ export interface Node {
   ref_type?: string;
   join_type?: string;
   using_columns?: string[];
+  condition?: Node;
   source?: Node;
   left?: Node;
   right?: Node;

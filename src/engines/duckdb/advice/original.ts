@@ -1,0 +1,65 @@
+import { basename, dirname, join } from "node:path";
+import type { Ordering } from "../../../core/advice.js";
+import type { Source } from "../../../core/source.js";
+import { quoteIdentifier } from "../../../core/sql/quote.js";
+import { statIfPresent } from "../../../metadata/files/file-version.js";
+import { escapeGlob, glob, globBase } from "../../../metadata/files/glob.js";
+import { isUnder } from "../../../metadata/files/source-files.js";
+import type { Footers } from "../../../metadata/layout/footers.js";
+import { CODECS } from "../../../metadata/parquet/decoding/codecs.js";
+import { eachFile, tableScan } from "../layout/table-scan.js";
+import type { Original } from "./statement.js";
+
+const WRITTEN_BY_DUCKDB = new Set(["UNCOMPRESSED", "SNAPPY", "GZIP", "BROTLI", "ZSTD", "LZ4_RAW"]);
+
+/** How to read all of a table so that a copy has the same columns, folders and compression. */
+export function originalOf(footers: Footers, path: string): Original {
+  const { partitionColumns, bytesByCodec, table } = footers;
+  const [[commonest = 0] = []] = [...bytesByCodec].sort(([, a], [, b]) => b - a);
+  const codec = CODECS[commonest] ?? "";
+  const isHeld = (name: string): boolean => footers.columnsNamed(name).length > 0;
+  const holdsPartitionColumns = partitionColumns.length > 0 && partitionColumns.every(isHeld);
+  const readsFolders = partitionColumns.length > 0 && !holdsPartitionColumns;
+  // As text, a value names the same folder in the copy.
+  const options = readsFolders
+    ? ["hive_partitioning = true", "hive_types_autocast = false"]
+    : ["hive_partitioning = false"];
+  // DuckDB makes a column of every name=value folder in a path, even one far above the table.
+  const strays = [...table.root.matchAll(/([^/=]+)=[^/]*/g)]
+    .map(([, name = ""]) => name)
+    .filter((name) => readsFolders && !partitionColumns.includes(name) && !isHeld(name));
+  const columns = strays.length > 0 ? `* EXCLUDE (${strays.map(quoteIdentifier).join(", ")})` : "*";
+  return {
+    rows: `SELECT ${columns} FROM ${tableScan(footers, patternsOf(footers, path), options)}`,
+    partitionColumns,
+    holdsPartitionColumns,
+    compression: (WRITTEN_BY_DUCKDB.has(codec) ? codec : "SNAPPY").toLowerCase(),
+  };
+}
+
+/** A glob if there is one that finds the table's files and no others. */
+function patternsOf(footers: Footers, path: string): string[] {
+  const paths = new Set(footers.table.files.map((file) => file.path));
+  const below = (name: string): string => join(escapeGlob(footers.table.root), "**", name);
+  const fits = (pattern: string): boolean => {
+    const found = glob(pattern);
+    return found.length === paths.size && found.every((file) => paths.has(file.path));
+  };
+  const pattern = (paths.has(path) ? [] : [path, below("*.parquet"), below("*")]).find(fits);
+  return pattern ? [pattern] : eachFile(footers);
+}
+
+/** A folder that does not exist yet, near the table and inside none of the source's tables. */
+export function targetFor(source: Source, table: string, root: string, { kind, columns }: Ordering): string {
+  const taken = Object.values(source.tables).map(({ path }) => globBase(path));
+  let parent = root;
+  while (parent !== dirname(parent) && (isUnder(parent, taken) || basename(parent).includes("="))) {
+    parent = dirname(parent);
+  }
+  const words = [table, { kept: "regrouped", sort: "by", z_order: "z" }[kind], ...columns];
+  const name = words.map((word) => word.replace(/\W+/g, "_").slice(0, 40)).join("-");
+  for (let attempt = 1; ; attempt++) {
+    const target = join(parent, attempt === 1 ? name : `${name}-${attempt}`);
+    if (!statIfPresent(target)) return target;
+  }
+}
