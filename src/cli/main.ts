@@ -5,6 +5,7 @@ import { firstLineOf } from "../core/errors.js";
 import { ExitCode, exitWith } from "./exit-code.js";
 import { printable } from "./output.js";
 import { addAlertCommands } from "./program/alerts.js";
+import { addBackfillCommands } from "./program/backfills.js";
 import { addIncidentCommands } from "./program/incidents.js";
 import { addLayoutCommands } from "./program/layout.js";
 import { config, dataDir, json, port, url } from "./program/options.js";
@@ -103,6 +104,7 @@ program
 addIncidentCommands(program);
 addAlertCommands(program);
 addLayoutCommands(program);
+addBackfillCommands(program);
 
 /** SQL that opens with a `--` comment would be taken for an option. */
 const asOperand = (argument: string): string =>

@@ -5,6 +5,7 @@ import * as auditAndCoverage from "./0002-audit-and-coverage.js";
 import * as incidents from "./0003-incidents.js";
 import * as views from "./0004-views.js";
 import * as alerts from "./0005-alerts.js";
+import * as backfills from "./0006-backfills.js";
 
 const MIGRATIONS: Record<string, Migration> = {
   "0001-spans-and-verdicts": fromStatements(spansAndVerdicts.statements),
@@ -12,6 +13,7 @@ const MIGRATIONS: Record<string, Migration> = {
   "0003-incidents": fromStatements(incidents.statements),
   "0004-views": fromStatements(views.statements),
   "0005-alerts": fromStatements(alerts.statements),
+  "0006-backfills": fromStatements(backfills.statements),
 };
 
 /** Brings the store up to date under a lock, and gives the names of the migrations that it ran. */

@@ -7,14 +7,21 @@ import type { Verification } from "./verify.js";
 
 /** Verifies queries one at a time, each within its source's budget. */
 export class RerunProcess {
-  private readonly process = new JobProcess();
-  private scratch?: string;
+  readonly process = new JobProcess();
+  private folder?: string;
+
+  /** The only place where the process may write. */
+  get scratch(): string {
+    if (this.process.isClosed) return "";
+    // A cleaner of temporary files may have removed it.
+    if (!this.folder || !existsSync(this.folder)) this.folder = mkdtempSync(join(tmpdir(), "prunewatch-rerun-"));
+    return this.folder;
+  }
 
   async verify(verification: Verification): Promise<Outcome> {
-    // A cleaner of temporary files may have removed it.
-    if (!this.scratch || !existsSync(this.scratch)) this.scratch = mkdtempSync(join(tmpdir(), "prunewatch-rerun-"));
+    const { scratch } = this;
     try {
-      return await this.process.run("verify", { ...verification, scratch: this.scratch }, verification.source.budget);
+      return await this.process.run("verify", { ...verification, scratch }, verification.source.budget);
     } catch (error) {
       const failure = error as Inconclusive;
       this.removeScratch();
@@ -28,7 +35,7 @@ export class RerunProcess {
   }
 
   private removeScratch(): void {
-    if (this.scratch) rmSync(this.scratch, { recursive: true, force: true, maxRetries: 3 });
-    this.scratch = undefined;
+    if (this.folder) rmSync(this.folder, { recursive: true, force: true, maxRetries: 3 });
+    this.folder = undefined;
   }
 }

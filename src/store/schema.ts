@@ -4,6 +4,7 @@ import type { AuditVerdict, Finding, Hazard, HazardName, Unchecked, ValueField }
 import type { Obstacle } from "../core/span.js";
 import type { ExampleRow, Outcome, RunSummary } from "../core/verdict.js";
 import type { AlertTables } from "./alerts/tables.js";
+import type { BackfillTables } from "./backfills/schema.js";
 import type { IncidentTables } from "./incidents/schema.js";
 import type { LayoutLabel } from "./layout-labels.js";
 
@@ -12,7 +13,7 @@ export type Store = Kysely<Schema>;
 /** Written as JSON text, and read back parsed. */
 export type JsonColumn<Value> = ColumnType<Value, string | null, never>;
 
-export interface Schema extends IncidentTables, AlertTables {
+export interface Schema extends IncidentTables, AlertTables, BackfillTables {
   "prunewatch.queries": { query_hash: string; normalised_text: string };
   "prunewatch.spans": SpanRow;
   /** When a query was last sampled for being the first of its kind. */

@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import { vi } from "vitest";
 import { startService } from "../../src/cli/service/service.js";
 import { Reconciler } from "../../src/reconciler/reconciler.js";
@@ -10,9 +11,16 @@ export const byName = (sources) => new Map(sources.map((source) => [source.name,
 async function start(
   folder,
   only,
-  { sources = [], rate = 1, cooldownSeconds = 3600, tokens = [], location = undefined } = {},
+  { sources = [], rate = 1, cooldownSeconds = 3600, tokens = [], location = undefined, backfills = {} } = {},
 ) {
-  const config = { sources: byName(sources), sampling: { rate, cooldownSeconds }, host: "127.0.0.1", port: 0, tokens };
+  const config = {
+    sources: byName(sources),
+    sampling: { rate, cooldownSeconds },
+    host: "127.0.0.1",
+    port: 0,
+    tokens,
+    backfills: { signingKey: folder && join(folder, "signing-key.pem"), ...backfills },
+  };
   return { config, service: await startService(config, location ?? (await newStoreLocation(folder)), quiet, only) };
 }
 

@@ -20,13 +20,14 @@ export interface Config {
   sources: Map<string, Source>;
   sampling: Sampling;
   alerts?: AlertSettings;
+  backfills?: { signingKey?: string; abandonAfterSeconds?: number };
   host: string;
   port: number;
   tokens: ConfigFile["tokens"];
 }
 
 export function loadConfig(file = existsSync(DEFAULT_FILE) ? DEFAULT_FILE : undefined): Config {
-  const { sources, sampling, alerts, listen, tokens } =
+  const { sources, sampling, alerts, backfills, listen, tokens } =
     file === undefined ? fileSchema.parse({}) : readConfigFile(file);
   const { host = "127.0.0.1", port = DEFAULT_PORT } = listen;
   if (!isLoopback(host) && tokens.length === 0) {
@@ -41,6 +42,10 @@ export function loadConfig(file = existsSync(DEFAULT_FILE) ? DEFAULT_FILE : unde
       cooldownSeconds: sampling.cooldown ?? DEFAULT_COOLDOWN_SECONDS,
     },
     alerts: toAlertSettings(alerts),
+    backfills: {
+      signingKey: backfills.signing_key && resolvePath(folder, backfills.signing_key),
+      abandonAfterSeconds: backfills.abandon_after,
+    },
     host,
     port,
     tokens,

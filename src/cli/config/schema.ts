@@ -121,6 +121,10 @@ export const fileSchema = section({
     cooldown: duration("1h", 0, 365 * DAY, "at most 365d").optional(),
   }).default({}),
   alerts,
+  backfills: section({
+    signing_key: text.optional(),
+    abandon_after: duration("7d", 1, 365 * DAY, "from 1s to 365d").optional(),
+  }).default({}),
   listen: section({ host: text.optional(), port: port.optional() }).default({}),
   tokens: z
     .array(

@@ -8,6 +8,8 @@ import { messageOf } from "../../core/errors.js";
 import type { Log } from "../../core/log.js";
 import { adviceRoutes } from "../../dashboards/advice.js";
 import { apiRoutes } from "../../dashboards/api.js";
+import { backfillRoutes } from "../../dashboards/backfills/routes.js";
+import { Signer } from "../../dashboards/backfills/signer.js";
 import { incidentRoutes } from "../../dashboards/incident-routes.js";
 import { labelRoutes } from "../../dashboards/label-routes.js";
 import { metricsRoutes } from "../../dashboards/metrics/metrics.js";
@@ -28,6 +30,7 @@ export type Part = "collector" | "reconciler" | "dashboards";
 
 export function createApp(store: Store, config: Config, runs: (part: Part) => boolean, log: Log): Hono {
   const { sources, sampling, tokens } = config;
+  const signer = new Signer(config.backfills?.signingKey);
   const app = new Hono()
     .use(refuseWebPages(tokens))
     .get("/healthz", (context) => context.text("ok\n"))
@@ -43,6 +46,7 @@ export function createApp(store: Store, config: Config, runs: (part: Part) => bo
     .route("/", runbookRoutes())
     .route("/", drillRoutes(store, config))
     .route("/", adviceRoutes(store, sources))
+    .route("/", backfillRoutes(store, sources, signer))
     .route("/", apiRoutes(store));
   if (runs("collector")) {
     app.route(

@@ -7,6 +7,7 @@ import type { Log } from "../../core/log.js";
 import { migrate } from "../../migrations/migrate.js";
 import { Alerter } from "../../reconciler/alerts/alerter.js";
 import { Auditor } from "../../reconciler/audit/auditor.js";
+import { BackfillWatcher } from "../../reconciler/backfills/watcher.js";
 import { Rechecker } from "../../reconciler/incidents/rechecker.js";
 import { Reconciler } from "../../reconciler/reconciler.js";
 import { recordConfiguredLabels } from "../../store/layout-labels.js";
@@ -49,6 +50,7 @@ export async function startService(config: Config, location: StoreLocation, log:
         new Auditor(store, sources, log),
         new Rechecker(store, sources, log),
         new Alerter(store, alerts, log),
+        new BackfillWatcher(store, sources, log, config.backfills?.abandonAfterSeconds),
       ]
     : [];
   const stop = async (): Promise<void> => {

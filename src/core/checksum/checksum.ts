@@ -49,3 +49,14 @@ export function isComparable(checksum: string | undefined): boolean {
 function format(lanes: Int32Array): string {
   return VERSION + Array.from(lanes, (lane) => (lane >>> 0).toString(16).padStart(8, "0")).join("");
 }
+
+/** The checksum of the rows of several results together. */
+export function addChecksums(checksums: string[]): string {
+  const sum = new Int32Array(4);
+  for (const checksum of checksums) {
+    for (let lane = 0, at = VERSION.length; lane < 4; lane++, at += 8) {
+      sum[lane] = (sum[lane] as number) + Number.parseInt(checksum.slice(at, at + 8), 16);
+    }
+  }
+  return format(sum);
+}

@@ -29,7 +29,7 @@ export async function deskFor(settings: Record<string, string>): Promise<Desk> {
 
 /** A sandbox is used again only for versions of files that it was locked to, so nothing in it can be stale. */
 export async function sandboxFor(
-  { source, scratch }: RerunRequest,
+  { source, scratch }: Pick<RerunRequest, "source" | "scratch">,
   settings: Record<string, string>,
   files: FileVersion[],
 ): Promise<Sandbox> {

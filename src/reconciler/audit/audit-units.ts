@@ -3,10 +3,7 @@ import { auditFiles, reportName } from "../../metadata/audit-files.js";
 import { auditSummary } from "../../metadata/audit-summary.js";
 import { noNotes } from "../../metadata/auditor/notebook.js";
 import type { AuditRecord } from "../../store/file-audits.js";
-import { type AuditUnit, recordOf, wasWrittenWithin } from "./unit.js";
-
-/** An unreadable file may be one that is still being written, until it has been left alone this long. */
-const WRITER_PATIENCE_MS = 600_000;
+import { type AuditUnit, recordOf, WRITER_PATIENCE_MS, wasWrittenWithin } from "./unit.js";
 
 /** The units share their root and summary. Those that should be tried again later give no record. */
 export async function auditUnits(units: AuditUnit[], threads: number): Promise<AuditRecord[]> {

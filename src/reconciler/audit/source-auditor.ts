@@ -13,7 +13,7 @@ import { applyAudits, readFileIncidents } from "../incidents/from-audit.js";
 import type { JobProcess } from "../process/job-process.js";
 import { batchesOf } from "./batches.js";
 import type { Survey } from "./survey.js";
-import { type AuditUnit, pathOf, recordOf, sizeOf, wasWrittenWithin } from "./unit.js";
+import { type AuditUnit, pathOf, recordOf, SETTLE_MS, sizeOf, wasWrittenWithin } from "./unit.js";
 
 const BURST_MS = 60_000;
 const SNAPSHOTS_PER_ROUND = 200;
@@ -21,8 +21,6 @@ const SURVEY_SECONDS = 600;
 /** A round audits for this long, or for ten times what its survey took, and then looks for what is new. */
 const ROUND_MS = 5000;
 const SLOWEST_BYTES_PER_SECOND = 2 ** 20;
-/** Change times move in ticks. A file this fresh could be written again without becoming another version. */
-const SETTLE_MS = 100;
 
 /** Keeps the store's audits of one source up with its files. */
 export class SourceAuditor {
@@ -79,7 +77,7 @@ export class SourceAuditor {
     };
   }
 
-  private async audit(units: AuditUnit[]): Promise<AuditRecord[]> {
+  async audit(units: AuditUnit[]): Promise<AuditRecord[]> {
     const records = await this.auditInProcess(units);
     await recordAudits(this.store, this.source.name, records);
     for (const { table_name: table, path, findings } of records.filter(({ findings }) => findings.length > 0)) {

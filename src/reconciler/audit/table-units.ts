@@ -12,7 +12,12 @@ import { type AuditUnit, unitOf } from "./unit.js";
 const SUMMARY_GRACE_MS = 60_000;
 
 /** All that there is to audit in a table, which is configured as `path`. */
-export async function unitsOfTable(table: string, path: string, listing: Inspection): Promise<AuditUnit[]> {
+export async function unitsOfTable(
+  table: string,
+  path: string,
+  listing: Inspection,
+  graceMs = SUMMARY_GRACE_MS,
+): Promise<AuditUnit[]> {
   const { format, root, files } = listing;
   const summaries = format === "parquet" && root === path ? await summaryFiles(root, files) : [];
   return [
@@ -21,7 +26,7 @@ export async function unitsOfTable(table: string, path: string, listing: Inspect
     ...summaries.flatMap((summary) => {
       const covered = files.filter((file) => file.path.startsWith(dirname(summary.path) + sep));
       const isAhead = (file: FileVersion): boolean =>
-        file.changedNs > summary.changedNs && changedWithin([file], SUMMARY_GRACE_MS);
+        file.changedNs > summary.changedNs && changedWithin([file], graceMs);
       const whole = unitOf({ table, root, summary }, covered.map((file) => file.path).join("\n"));
       return [whole, ...covered.filter((file) => !isAhead(file)).map((file) => unitOf({ table, root, summary, file }))];
     }),

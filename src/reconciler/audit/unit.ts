@@ -6,6 +6,11 @@ import { changedWithin } from "../../metadata/files/snapshot.js";
 import { claimsKey, type DataFile } from "../../metadata/files/table.js";
 import type { AuditRecord } from "../../store/file-audits.js";
 
+/** Change times move in ticks. A file this fresh could be written again without becoming another version. */
+export const SETTLE_MS = 100;
+/** An unreadable file may be one that is still being written, until it has been left alone this long. */
+export const WRITER_PATIENCE_MS = 600_000;
+
 /** What is audited once: a version of a data file, or of a summary, or the summary's claims about one data file. */
 export interface AuditUnit {
   key: string;

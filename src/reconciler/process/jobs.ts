@@ -5,12 +5,14 @@ import type { Outcome } from "../../core/verdict.js";
 import type { AuditRecord } from "../../store/file-audits.js";
 import type { Survey, SurveyRequest } from "../audit/survey.js";
 import type { AuditUnit } from "../audit/unit.js";
+import type { BackfillJob } from "../backfills/child/jobs.js";
 import type { RangesRequest } from "../incidents/read-ranges.js";
 import type { Verification } from "../verify.js";
 
 /** All that touches a source's files or engine is one of these, and runs in a child process. */
 export interface Jobs {
   verify: { input: Verification & { scratch: string }; result: Outcome };
+  backfill: BackfillJob;
   survey: { input: SurveyRequest; result: Survey };
   audit: { input: { units: AuditUnit[]; threads: number }; result: AuditRecord[] };
   ranges: { input: RangesRequest; result: RowGroupRange[] | "gone" };

@@ -19,6 +19,7 @@ async function perform({ name, input }: Job): Promise<unknown> {
     const { advise } = await import("../../engines/duckdb/advice/advise.js");
     return advise(input, scratch, (interim) => reply({ interim }));
   }
+  if (name === "backfill") return (await import("../backfills/child/jobs.js")).performTask(input);
   return (await import("../verify.js")).verify(input, scratch, (interim) => reply({ interim }));
 }
 

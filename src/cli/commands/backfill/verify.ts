@@ -1,0 +1,115 @@
+import { isUtf8 } from "node:buffer";
+import { existsSync, readFileSync } from "node:fs";
+import { codeOf, messageOf, UsageError } from "../../../core/errors.js";
+import type { LedgerReport } from "../../../dashboards/backfills/routes.js";
+import { openSeal, type Seal } from "../../../dashboards/backfills/seal.js";
+import { defaultKeyFile, PUBLIC_KEY, Signer } from "../../../dashboards/backfills/signer.js";
+import { fetchReport } from "../../api-client.js";
+import { ExitCode } from "../../exit-code.js";
+import { report } from "../../output.js";
+
+const LEDGER_SECONDS = 300;
+
+export interface VerifyOptions {
+  url: string;
+  json?: boolean;
+  key?: string;
+  offline?: boolean;
+  /** The service was named, so it is a failure if it does not answer. */
+  needsService?: boolean;
+}
+
+interface Finding {
+  check: "signature" | "signer" | "ledger";
+  /** `skipped` leaves the verdict as it is. */
+  result: "ok" | "altered" | "unconfirmed" | "skipped";
+  detail: string;
+}
+
+/** Anybody can sign an altered report with a key of their own, so a report is intact only once its key is confirmed. */
+export async function verify(file: string, options: VerifyOptions): Promise<number> {
+  const expected = options.key === undefined ? undefined : readKey(options.key);
+  const bytes = read(file);
+  const seal = isUtf8(bytes) ? openSeal(bytes.toString()) : undefined;
+  const checks: Finding[] = [];
+  if (seal) {
+    const service = options.offline ? "--offline was given." : await ask(options, seal);
+    const detail = `The report on ${seal.backfill} is as it was signed.`;
+    checks.push(
+      { check: "signature", result: "ok", detail },
+      judgeSigner(seal, expected, service),
+      judgeLedger(seal, service),
+    );
+  } else {
+    checks.push({
+      check: "signature",
+      result: "altered",
+      detail: "The file is not as it was signed, or is no report.",
+    });
+  }
+  const verdict =
+    (["altered", "unconfirmed"] as const).find((bad) => checks.some(({ result }) => result === bad)) ?? "intact";
+  report({ verdict, checks, seal: seal ?? null }, options, () => [
+    `${file}: ${verdict}`,
+    ...checks.map(({ check, result, detail }) => `  ${check.padEnd(10)} ${result.padEnd(12)} ${detail}`),
+  ]);
+  return { intact: ExitCode.ok, altered: ExitCode.fault, unconfirmed: ExitCode.undecided }[verdict];
+}
+
+/** The service's answer, or why there is none. */
+function ask(
+  { url, needsService }: VerifyOptions,
+  { ledger_head: { seq, hash } }: Seal,
+): Promise<LedgerReport | string> {
+  const path = `/api/ledger?${new URLSearchParams({ seq: String(seq), hash })}`;
+  return fetchReport<LedgerReport>(url, path, "key", { seconds: LEDGER_SECONDS }).catch((error: unknown) => {
+    const isAway = messageOf(error).startsWith("No service answers");
+    if (needsService && !isAway) throw error;
+    return isAway ? `no service answers at ${url}.` : messageOf(error);
+  });
+}
+
+function judgeSigner({ key }: Seal, expected: string | undefined, service: LedgerReport | string): Finding {
+  const finding = (result: Finding["result"], detail: string): Finding => ({ check: "signer", result, detail });
+  if (expected)
+    return key === expected
+      ? finding("ok", "It was signed with the key that you gave.")
+      : finding("altered", `It was signed with ${key}, and not with the key that you gave.`);
+  if (typeof service !== "string") {
+    if (key === service.key) return finding("ok", "It was signed with the service's key.");
+    return finding(
+      "altered",
+      `It was signed with ${key}, which is not the service's key. If it once was, give it with --key.`,
+    );
+  }
+  if (existsSync(defaultKeyFile()) && new Signer().publicKey === key)
+    return finding("ok", "It was signed with this machine's own key.");
+  return finding(
+    "unconfirmed",
+    `It was signed with ${key}, which could be anybody's. Give --key what prunewatch backfill key prints.`,
+  );
+}
+
+function judgeLedger({ ledger_head, ledger_intact }: Seal, service: LedgerReport | string): Finding {
+  const finding = (result: Finding["result"], detail: string): Finding => ({ check: "ledger", result, detail });
+  if (!ledger_intact) return finding("altered", "The ledger was already broken when the report was made.");
+  if (typeof service === "string") return finding("skipped", `It was not held against the ledger: ${service}`);
+  return service.problem
+    ? finding("altered", service.problem)
+    : finding("ok", `The ledger is intact, and still holds the report's head, entry ${ledger_head.seq}.`);
+}
+
+function read(file: string): Buffer {
+  try {
+    return readFileSync(file);
+  } catch (error) {
+    throw new UsageError(`Cannot read ${file} (${codeOf(error)}).`);
+  }
+}
+
+function readKey(given: string): string {
+  const key = given.startsWith("ed25519:") ? given : read(given).toString().trim();
+  if (!PUBLIC_KEY.test(key))
+    throw new UsageError("--key must be what prunewatch backfill key prints, or a file with that.");
+  return key;
+}

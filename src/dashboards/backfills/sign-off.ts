@@ -1,0 +1,60 @@
+import type { Context } from "hono";
+import { z } from "zod";
+import type { Actor } from "../../core/backfill.js";
+import { appendEntry, checkLedger, entryOf, lockLedger, readEntries } from "../../store/backfills/ledger.js";
+import type { Store } from "../../store/schema.js";
+import { parseInput, requireRole, typedText } from "../caller.js";
+import { actorOf, by, idOf, refusal, unknown } from "./actions.js";
+
+const signing = z.object({ by, exception: typedText(2000).optional() });
+
+/** Letter case, spacing and characters that cannot be seen do not make another person. */
+const plain = (name: string): string =>
+  name
+    .normalize("NFKC")
+    .toLowerCase()
+    .replace(/[\s\p{C}\p{Default_Ignorable_Code_Point}]/gu, "");
+
+const namesOf = ({ name, stated }: Actor): string[] => [name, stated ?? name].map(plain);
+
+const isSame = (one: Actor, other: Actor): boolean => namesOf(one).some((name) => namesOf(other).includes(name));
+
+export async function signOff(context: Context, store: Store, input: unknown): Promise<void> {
+  const caller = requireRole(context, "sign_off");
+  const { by: stated, exception = null } = parseInput(signing, input);
+  const [id, actor] = [idOf(context), actorOf(caller, stated)];
+  const { problem } = await checkLedger(store);
+  if (problem) throw refusal(`${problem} Nothing can be signed off on it.`);
+
+  await store.transaction().execute(async (transaction) => {
+    await lockLedger(transaction);
+    const entries = await readEntries(transaction, { backfill: id });
+    const [begun, ended] = [entryOf(entries, "begun"), entryOf(entries, "ended")];
+    if (!begun) throw unknown(id);
+    const state = ended?.summary.verdict ?? entryOf(entries, "abandoned")?.kind;
+    if (!state) throw refusal(`Backfill ${id} has not ended, so there is nothing to sign off yet.`);
+    if ([begun, ended ?? begun].some((entry) => isSame(entry.actor, actor))) {
+      throw refusal(
+        `${actor.stated ?? actor.name} is an author of backfill ${id}, and an author cannot sign off.`,
+        403,
+      );
+    }
+    if (entries.some((entry) => entry.kind === "signed_off" && plain(entry.actor.name) === plain(actor.name))) {
+      throw refusal(`${actor.name} has already signed off backfill ${id}.`);
+    }
+    if (state !== "passed" && exception === null) {
+      const what = state === "failed" ? "has failed" : `is ${state}`;
+      throw refusal(`Backfill ${id} ${what}, so it needs an exception. Say why it is accepted, with --exception.`);
+    }
+    const { source, table_name } = begun;
+    await appendEntry(transaction, {
+      kind: "signed_off",
+      backfill: id,
+      source,
+      table_name,
+      actor,
+      summary: { exception },
+      evidence: null,
+    });
+  });
+}

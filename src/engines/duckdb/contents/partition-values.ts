@@ -1,0 +1,38 @@
+import { remember } from "../../../core/remember.js";
+import { quoteIdentifier, quoteString } from "../../../core/sql/quote.js";
+import type { ColumnTypes, PartitionedFile, PartitionValues } from "../../content-reader.js";
+import { typeOf } from "../table-types.js";
+
+/** Each form has one spelling for a value, so no difference between two folder names is lost in the cast. */
+const INFERRED: Record<string, RegExp> = {
+  BIGINT: /^(0|-?[1-9]\d{0,17})$/,
+  DATE: /^\d{4}-(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01])$/,
+  TIMESTAMP: /^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(\.\d{1,6})?$/,
+};
+
+/** A type's name comes from a file, and goes into SQL. */
+const SCALAR_TYPE = /^[A-Z_ ]+(\(\d+, ?\d+\))?$/;
+
+export function typesOf(files: PartitionedFile[]): ColumnTypes {
+  const stated = files[0]?.file.entry?.schema.fields.filter(({ isPartition }) => isPartition) ?? [];
+  const types = stated.map((field) => [field.name.toLowerCase(), typeOf(field)]);
+  return { ...infer(files.map(({ values }) => values)), ...Object.fromEntries(types) };
+}
+
+function infer(partitions: PartitionValues[]): ColumnTypes {
+  const texts = new Map<string, string[]>();
+  for (const [column, text] of partitions.flatMap(Object.entries<string | null>)) {
+    if (text !== null) remember(texts, column, () => []).push(text);
+  }
+  const narrowest = (all: string[]): string =>
+    Object.entries(INFERRED).find(([, form]) => all.every((text) => form.test(text)))?.[0] ?? "VARCHAR";
+  return Object.fromEntries([...texts].map(([column, all]) => [column, narrowest(all)]));
+}
+
+/** `value AS column`, for a select list. A value that does not fit its column's type stays text. */
+export function constantColumn(column: string, text: string | null, types: ColumnTypes): string {
+  const known = Object.hasOwn(types, column) ? types[column] : infer([{ [column]: text }])[column];
+  const fits = known && SCALAR_TYPE.test(known) && (text === null || (INFERRED[known]?.test(text) ?? true));
+  const value = text === null ? "NULL" : quoteString(text);
+  return `${fits ? `CAST(${value} AS ${known})` : value} AS ${quoteIdentifier(column)}`;
+}

@@ -1,0 +1,87 @@
+import type { DuckDBConnection, DuckDBType } from "@duckdb/node-api";
+import { ContentTally, merge } from "../../../core/checksum/content.js";
+import { quoteString } from "../../../core/sql/quote.js";
+import { escapeGlob } from "../../../metadata/files/glob.js";
+import type { ColumnTypes, FileContent, PartitionedFile, Placement } from "../../content-reader.js";
+import { NamedRows, namedColumns } from "./named-rows.js";
+import { constantColumn } from "./partition-values.js";
+import type { Predicate } from "./predicate.js";
+
+export interface Relation {
+  sql: string;
+  /** By lower-case name. */
+  columns: [string, DuckDBType][];
+}
+
+async function relationOf(connection: DuckDBConnection, sql: string): Promise<Relation> {
+  const statement = await connection.prepare(sql);
+  const columns = Array.from({ length: statement.columnCount }, (_, index): [string, DuckDBType] => [
+    statement.columnName(index).toLowerCase(),
+    statement.columnType(index),
+  ]);
+  statement.destroySync();
+  return { sql, columns };
+}
+
+/** A file's rows as rows of its table: with its partition's values, and NULL for any `wanted` column that it lacks. */
+export async function rowsOf(
+  connection: DuckDBConnection,
+  { file, values }: PartitionedFile,
+  types: ColumnTypes,
+  wanted: string[] = [],
+): Promise<Relation & { lacks: string[] }> {
+  const scan = file.entry
+    ? `FROM (${await (await import("../table-sql.js")).tableSql(file.entry.schema, [file])})`
+    : `FROM read_parquet(${quoteString(escapeGlob(file.path))}, hive_partitioning = false)`;
+  const stored = await relationOf(connection, scan);
+  const names = new Set(stored.columns.map(([name]) => name));
+  const lacks = wanted.filter((name) => !names.has(name) && !Object.hasOwn(values, name));
+  // A table's log names all its columns. Any other partition value is derived from them.
+  const constants = [...Object.keys(file.entry ? {} : values).filter((name) => !names.has(name)), ...lacks].map(
+    (name) => constantColumn(name, lacks.includes(name) ? null : (values[name] ?? null), types),
+  );
+  const whole =
+    constants.length > 0 ? await relationOf(connection, `SELECT *, ${constants.join(", ")} ${scan}`) : stored;
+  return { ...whole, lacks };
+}
+
+export async function readFile(
+  connection: DuckDBConnection,
+  file: PartitionedFile & { placement: Placement },
+  types: ColumnTypes,
+  predicate: Predicate | undefined,
+): Promise<FileContent> {
+  const isAsked = predicate && file.placement === "mixed";
+  const { sql, columns, lacks } = await rowsOf(connection, file, types, isAsked ? predicate.columns : []);
+  const all = namedColumns(columns);
+  const unnamed = all.filter(({ name }) => !predicate?.columns.includes(name));
+  const [inside, outside, rest] = [new ContentTally(), new ContentTally(), new ContentTally()];
+
+  const result = await connection.stream(isAsked ? `SELECT *, (${predicate.sql}) IS TRUE FROM (${sql})` : sql);
+  try {
+    for await (const chunk of result) {
+      const answers = isAsked ? chunk.getColumnVector(columns.length) : undefined;
+      const isInside = (row: number): boolean =>
+        answers ? answers.getItem(row) === true : file.placement === "inside";
+      const rows = Array.from({ length: chunk.rowCount }, (_, row) => row);
+      inside.add(new NamedRows(chunk, all, rows.filter(isInside)));
+      outside.add(
+        new NamedRows(
+          chunk,
+          all,
+          rows.filter((row) => !isInside(row)),
+        ),
+      );
+      if (predicate && unnamed.length > 0) rest.add(new NamedRows(chunk, unnamed, rows));
+    }
+  } finally {
+    result.closeSync();
+  }
+  return {
+    columns: Object.fromEntries(
+      columns.flatMap(([name, type]) => (lacks.includes(name) ? [] : [[name, String(type)]])),
+    ),
+    all: merge([inside.content, outside.content]),
+    ...(predicate && { outside: outside.content, rest: rest.content }),
+  };
+}

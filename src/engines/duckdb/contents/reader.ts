@@ -1,0 +1,96 @@
+import type { DuckDBConnection } from "@duckdb/node-api";
+import { firstLineOf, UsageError } from "../../../core/errors.js";
+import type { Source } from "../../../core/source.js";
+import type { DataFile } from "../../../metadata/files/table.js";
+import { footerFacts } from "../../../metadata/parquet/footer-facts.js";
+import type { ContentReader, FileContent, PartitionedFile, Placement, ReaderRequest } from "../../content-reader.js";
+import { findCauseInFiles } from "../../file-cause.js";
+import { deskFor, sandboxFor } from "../workbench.js";
+import { constantColumn } from "./partition-values.js";
+import { type Predicate, parsePredicate } from "./predicate.js";
+import { readFile, rowsOf } from "./read-file.js";
+
+export { typesOf } from "./partition-values.js";
+
+/** A predicate must mean the same at both ends, on whichever machine it is asked. */
+const SETTINGS = { TimeZone: "UTC" };
+const PARTITIONS_PER_QUERY = 200;
+
+async function parse(text: string): Promise<Predicate> {
+  return parsePredicate(text, (await deskFor({})).parser);
+}
+
+async function connect(request: ReaderRequest, files: PartitionedFile[]): Promise<DuckDBConnection> {
+  const sandbox = await sandboxFor(
+    request,
+    SETTINGS,
+    files.map(({ file }) => file),
+  );
+  await sandbox.switchTo("reference");
+  return sandbox.connection;
+}
+
+export const vet: ContentReader["vet"] = async (request, text, files) => {
+  const predicate = await parse(text);
+  const stored = predicate.columns.filter((name) => !Object.hasOwn(request.types, name));
+  if (stored.length === 0 || files.length === 0) return;
+  const connection = await connect(request, files);
+  let missing = stored;
+  for (const file of files) {
+    const rows = await rowsOf(connection, file, request.types, predicate.columns).catch(() => undefined);
+    if (!rows) continue;
+    missing = missing.filter((name) => rows.lacks.includes(name));
+    if (missing.length === 0)
+      return (await connection.prepare(`FROM (${rows.sql}) WHERE ${predicate.sql}`)).destroySync();
+  }
+  throw new UsageError(`The table has no column named ${missing[0]}.`);
+};
+
+export const place: ContentReader["place"] = async (request, text, partitions) => {
+  const { conjuncts } = await parse(text);
+  const connection = await connect(request, []);
+  const questions = partitions.map((values, number) => {
+    const known = conjuncts.filter(({ columns }) => columns.every((name) => Object.hasOwn(values, name)));
+    const condition = known.map(({ sql }) => `(${sql})`).join(" AND ") || "true";
+    const ifTrue: Placement = known.length === conjuncts.length ? "inside" : "mixed";
+    const row = Object.entries(values).map(([name, value]) => constantColumn(name, value, request.types));
+    return { number, question: `CASE WHEN ${condition} THEN '${ifTrue}' ELSE 'outside' END`, row };
+  });
+  const placements: Placement[] = [];
+  for (let start = 0; start < questions.length; start += PARTITIONS_PER_QUERY) {
+    const selects = questions
+      .slice(start, start + PARTITIONS_PER_QUERY)
+      .map(({ number, question, row }) => `SELECT ${number}, ${question} FROM (SELECT ${row.join(", ") || "1"})`);
+    for (const [number, placement] of (await connection.runAndReadAll(selects.join(" UNION ALL "))).getRows()) {
+      placements[Number(number)] = placement as Placement;
+    }
+  }
+  return placements;
+};
+
+export const read: ContentReader["read"] = async (request, text, files) => {
+  const predicate = text === null ? undefined : await parse(text);
+  const connection = await connect(request, files);
+  const contents: (FileContent | { problem: string })[] = [];
+  for (const file of files) {
+    try {
+      await requireTrueNullCounts(file.file, request.source);
+      contents.push(await readFile(connection, file, request.types, predicate));
+    } catch (error) {
+      contents.push({ problem: firstLineOf(error) });
+    }
+  }
+  return contents;
+};
+
+/** DuckDB does not read a chunk whose null count says that it is all NULL, whichever optimisers are off. */
+async function requireTrueNullCounts(file: DataFile, source: Source): Promise<void> {
+  const columns = footerFacts(file)?.allNullColumns ?? [];
+  if (columns.length === 0) return;
+  const { cause } = await findCauseInFiles(
+    { files: [file], columns: file.entry ? [] : columns, claims: ["null_count"], ignoresLog: true },
+    source,
+  );
+  if (cause !== "reader")
+    throw new Error("A null count that the reader has to believe is false, or cannot be checked.");
+}
