@@ -17,7 +17,7 @@ const layerOf = (path) => LAYERS.findIndex((folders) => folders.includes(path.sp
 
 test("imports point down the layers", () => {
   const imports = readdirSync("src", { recursive: true })
-    .filter((file) => file.endsWith(".ts"))
+    .filter((file) => /\.tsx?$/.test(file))
     .flatMap((file) =>
       [...readFileSync(join("src", file), "utf8").matchAll(/(?:from |import\()"(\.[^"]+)"/g)].map(([, path]) => [
         file,

@@ -33,9 +33,10 @@ export interface Incident extends IncidentSummary {
   engine: string;
   /** `file` is absolute. */
   findings: PublicFinding[];
+  /** The runs that used a flawed column of a flawed file, whatever their answer was. */
+  exposed: number;
   /** Of the newest mismatch. */
   detail: string | null;
-  /** `exposed` counts the runs that used a flawed column of a flawed file, whatever their answer was. */
   queries: { query_hash: string; query: string | null; mismatches: number; exposed: number }[];
   services: string[];
   trace_ids: string[];

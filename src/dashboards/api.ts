@@ -5,7 +5,6 @@ import { readStatus } from "../store/status.js";
 
 export function apiRoutes(store: Store): Hono {
   return new Hono()
-    .get("/", (context) => context.redirect("/api/status"))
     .get("/api/status", async (context) => context.json(await readStatus(store)))
     .get("/api/replayability", async (context) => context.json(await readReplayability(store)));
 }

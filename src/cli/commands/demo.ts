@@ -14,6 +14,7 @@ import { parseOption } from "../config/option.js";
 import { port } from "../config/schema.js";
 import { writeSales, writeTrips } from "../demo/data.js";
 import { type Played, tellStory } from "../demo/story.js";
+import { runTraffic } from "../demo/traffic.js";
 import { runWorkload, SOURCE, type Step } from "../demo/workload.js";
 import { ExitCode } from "../exit-code.js";
 import { print } from "../output.js";
@@ -40,8 +41,10 @@ export async function demo(options: { once?: boolean; port?: string }): Promise<
     );
     if (!caught) throw new Error("The demo did not reach the verdicts that it should have.");
     if (!options.once) {
-      print(["", `Serving at ${service.url} until Ctrl-C. The files are in ${join(folder, "data")}.`]);
-      await stopped;
+      const stop = new AbortController();
+      stopped.then(() => stop.abort());
+      const serving = `The console is at ${service.url} until Ctrl-C. The files are in ${join(folder, "data")}.`;
+      await runTraffic(join(folder, "data"), service.url, stop.signal, () => print(["", serving]));
     }
     return ExitCode.ok;
   } finally {

@@ -25,7 +25,7 @@ const ONE_PARTITION = "region = 'north' AND date = DATE '2027-01-03'";
 const ONE_HOUR = "second_of_day BETWEEN 25200 AND 28799";
 
 export const STEPS = {
-  layouts: revenue(SALES.askedDay, ["clustered", "shuffled"]),
+  layouts: revenue(SALES.askedDay, ["shuffled", "clustered"]),
   trips: Object.entries({
     "full scan": `SELECT ${EVERY_COLUMN} FROM trips`,
     "partition pruning": `SELECT ${EVERY_COLUMN} FROM trips WHERE ${ONE_PARTITION}`,
@@ -37,11 +37,15 @@ export const STEPS = {
 };
 
 /** Plays the application: runs each step through the client, and gives the first value that each returned. */
-export async function runWorkload(folder: string, url: string): Promise<Map<Step, string>> {
+export async function runWorkload(
+  folder: string,
+  url: string,
+  steps = Object.values(STEPS).flat(),
+): Promise<Map<Step, string>> {
   const instance = await DuckDBInstance.create();
   const answers = new Map<Step, string>();
   const files = (...parts: string[]): string => `read_parquet(${quoteString(join(escapeGlob(folder), ...parts))})`;
-  for (const step of Object.values(STEPS).flat()) {
+  for (const step of steps) {
     const { layoutVersion, sql } = step;
     const db = instrumentDuckDB(await instance.connect(), { source: SOURCE, url, layoutVersion, serviceName: "demo" });
     if (STEPS.trips.includes(step))

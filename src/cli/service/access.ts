@@ -1,6 +1,7 @@
 import { hash, timingSafeEqual } from "node:crypto";
-import type { MiddlewareHandler } from "hono";
+import type { Context, MiddlewareHandler } from "hono";
 import { HTTPException } from "hono/http-exception";
+import { secureHeaders } from "hono/secure-headers";
 import { auth } from "hono/utils/basic-auth";
 import { TRACES_PATH } from "../../collector/otlp/http.js";
 import { ROLES, requireRole } from "../../dashboards/caller.js";
@@ -27,6 +28,22 @@ export function refuseWebPages(tokens: Config["tokens"]): MiddlewareHandler {
   };
 }
 
+/** Should markup ever get into a page, it can run no script and reach no other host. Nor can another site frame a page. */
+export const confinePages = secureHeaders({
+  contentSecurityPolicy: {
+    defaultSrc: ["'self'"],
+    styleSrc: ["'self'", "'unsafe-inline'"],
+    baseUri: ["'none'"],
+    formAction: ["'self'"],
+    frameAncestors: ["'none'"],
+  },
+  // Under no-referrer, a browser posts the console's own forms with the Origin null.
+  referrerPolicy: "same-origin",
+  strictTransportSecurity: false,
+});
+
+export const isBrowser = (context: Context): boolean => context.req.header("Accept")?.includes("text/html") ?? false;
+
 /** Sending spans takes the `send` role, and each other role may read. Routes that change something ask for more. */
 export function identifyCaller(tokens: Config["tokens"]): MiddlewareHandler {
   const known = tokens.map(({ name, role, token }) => ({ name, role, digest: digest(token) }));
@@ -38,9 +55,12 @@ export function identifyCaller(tokens: Config["tokens"]): MiddlewareHandler {
     const given = digest(tokenOf(context.req.raw));
     const matches = known.filter((token) => timingSafeEqual(token.digest, given));
     if (matches.length === 0) {
-      const isBrowser = context.req.header("Accept")?.includes("text/html");
-      context.header("WWW-Authenticate", isBrowser ? 'Basic realm="prunewatch"' : "Bearer");
-      throw new HTTPException(401, { message: "Send a valid token, as Authorization: Bearer or in PRUNEWATCH_TOKEN." });
+      context.header("WWW-Authenticate", isBrowser(context) ? 'Basic realm="prunewatch"' : "Bearer");
+      throw new HTTPException(401, {
+        message: isBrowser(context)
+          ? "Reload, and give a token as the password, with any user name."
+          : "Send a valid token, as Authorization: Bearer or in PRUNEWATCH_TOKEN.",
+      });
     }
     const roles = matches.map(({ role }) => role);
     if (roles.some((role) => role !== "send")) roles.push("read");

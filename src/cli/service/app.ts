@@ -1,4 +1,4 @@
-import { Hono } from "hono";
+import { type Context, Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { HTTPException } from "hono/http-exception";
 import { sql } from "kysely";
@@ -10,6 +10,7 @@ import { adviceRoutes } from "../../dashboards/advice.js";
 import { apiRoutes } from "../../dashboards/api.js";
 import { backfillRoutes } from "../../dashboards/backfills/routes.js";
 import { Signer } from "../../dashboards/backfills/signer.js";
+import { consoleRoutes, renderError } from "../../dashboards/console/routes.js";
 import { incidentRoutes } from "../../dashboards/incident-routes.js";
 import { labelRoutes } from "../../dashboards/label-routes.js";
 import { metricsRoutes } from "../../dashboards/metrics/metrics.js";
@@ -17,7 +18,7 @@ import { runbookRoutes } from "../../dashboards/runbook.js";
 import type { Store } from "../../store/schema.js";
 import type { Config } from "../config/config.js";
 import { drillRoutes } from "../drill/routes.js";
-import { identifyCaller, refuseWebPages } from "./access.js";
+import { confinePages, identifyCaller, isBrowser, refuseWebPages } from "./access.js";
 
 const RETRY_AFTER_SECONDS = "2";
 const MAX_API_BODY_BYTES = 2 ** 20;
@@ -26,13 +27,17 @@ function refuseBody(): never {
   throw new HTTPException(413, { message: "The body is over 1 MiB." });
 }
 
+function refuse(context: Context, error: HTTPException): Response | Promise<Response> {
+  return (isBrowser(context) ? renderError : errorResponse)(context, error);
+}
+
 export type Part = "collector" | "reconciler" | "dashboards";
 
 export function createApp(store: Store, config: Config, runs: (part: Part) => boolean, log: Log): Hono {
   const { sources, sampling, tokens } = config;
   const signer = new Signer(config.backfills?.signingKey);
   const app = new Hono()
-    .use(refuseWebPages(tokens))
+    .use(refuseWebPages(tokens), confinePages)
     .get("/healthz", (context) => context.text("ok\n"))
     .get("/readyz", async (context) => {
       await sql`SELECT 1`.execute(store);
@@ -47,6 +52,7 @@ export function createApp(store: Store, config: Config, runs: (part: Part) => bo
     .route("/", drillRoutes(store, config))
     .route("/", adviceRoutes(store, sources))
     .route("/", backfillRoutes(store, sources, signer))
+    .route("/", consoleRoutes(store))
     .route("/", apiRoutes(store));
   if (runs("collector")) {
     app.route(
@@ -55,14 +61,12 @@ export function createApp(store: Store, config: Config, runs: (part: Part) => bo
     );
   }
   return app
-    .notFound((context) =>
-      errorResponse(context, new HTTPException(404, { message: "There is nothing at this path." })),
-    )
+    .notFound((context) => refuse(context, new HTTPException(404, { message: "There is nothing at this path." })))
     .onError((error, context) => {
-      if (error instanceof HTTPException) return errorResponse(context, error);
+      if (error instanceof HTTPException) return refuse(context, error);
       log.error({ error: messageOf(error), path: context.req.path }, "a request failed");
       // Exporters retry a 503, and drop their spans on a 500.
       context.header("Retry-After", RETRY_AFTER_SECONDS);
-      return errorResponse(context, new HTTPException(503, { message: "The store is not available. Try again." }));
+      return refuse(context, new HTTPException(503, { message: "The store is not available. Try again." }));
     });
 }

@@ -4,7 +4,7 @@ import { column, type Dashboard, type Panel } from "./panel.js";
 
 const REGRESSION = 0.2;
 const CHARTED = 8;
-const WASTEFUL_SHOWN = 20;
+const WASTEFUL_SHOWN = 15;
 
 const NO_BYTES =
   "No query in this time range reports the bytes that it read. The client does, as prunewatch.bytes.opened.";
@@ -126,7 +126,7 @@ const waste: Panel = {
   id: "waste",
   title: "Queries that waste most",
   description:
-    "Waste is the bytes read, times the share of scanned rows that the first filter then dropped. Where that is not known, a query ranks by its bytes.",
+    "Waste is the bytes read, times the share of scanned rows that the first filter then dropped. Where the rows were not counted, a query ranks by its bytes.",
   empty: NO_BYTES,
   width: "full",
   display: {
@@ -141,18 +141,18 @@ const waste: Panel = {
     ],
   },
   sql: (scope) => `
-    SELECT ${queryOf("shapes")}, shapes.* FROM (
+    SELECT ${queryOf("shapes")}, query_hash, table_name, layout_version, wasted, bytes, kept, groups, runs FROM (
       SELECT query_hash, table_name, layout_version,
         sum(bytes_opened * greatest(0, 1 - rows_kept / rows_scanned::float8)) FILTER (WHERE counts_rows) AS wasted,
         sum(bytes_opened) AS bytes,
         sum(rows_kept::float8) FILTER (WHERE counts_rows) / sum(rows_scanned) FILTER (WHERE counts_rows) AS kept,
         sum(groups_read::float8) FILTER (WHERE groups_considered > 0)
           / sum(groups_considered) FILTER (WHERE groups_considered > 0 AND groups_read IS NOT NULL) AS groups,
-        count(*) AS runs
+        count(*) AS runs, bool_and(rows_scanned IS NOT NULL AND rows_kept IS NULL) AS unfiltered
       FROM (SELECT *, rows_scanned > 0 AND rows_kept IS NOT NULL AS counts_rows
         FROM ${chosen("spans", scope)} AND ${IS_MEASURED}) AS spans
       GROUP BY source, table_name, layout_version, query_hash) AS shapes
-    ORDER BY coalesce(wasted, bytes) DESC, query_hash, layout_version LIMIT ${WASTEFUL_SHOWN}`,
+    ORDER BY unfiltered, coalesce(wasted, bytes) DESC, query_hash, layout_version LIMIT ${WASTEFUL_SHOWN}`,
 };
 
 export const LAYOUTS: Dashboard = {

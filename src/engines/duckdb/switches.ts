@@ -22,7 +22,7 @@ export const DISABLED_OPTIMIZERS: Record<Side, string> = {
   ].join(","),
 };
 
-const PRUNING_OFF = `SET disabled_optimizers = '${DISABLED_OPTIMIZERS.reference}';`;
+const PRUNING_OFF = `SET disabled_optimizers = '${DISABLED_OPTIMIZERS.reference.replaceAll(",", ", ")}';`;
 const SLOWER = "Run it in each application, where it holds for the whole instance. Queries then read every row group.";
 
 export function mitigate({ cause, findings }: Pick<Incident, "cause" | "findings">): Mitigation {

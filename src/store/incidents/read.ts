@@ -42,6 +42,7 @@ export async function readIncident(store: Store, id: number): Promise<Incident |
             SELECT jsonb_set(finding::jsonb, '{file}', to_jsonb(path)) AS finding
             FROM ${shownFiles(store, id)}, json_array_elements(findings) AS finding LIMIT ${FINDINGS_SHOWN}) AS findings),
           (SELECT findings FROM newest ORDER BY sample_id DESC LIMIT 1), '[]') AS findings,
+        (SELECT coalesce(sum(exposed), 0) FROM hit) AS exposed,
         (SELECT detail FROM newest ORDER BY sample_id DESC LIMIT 1),
         (SELECT coalesce(json_agg(shape), '[]') FROM (
           SELECT query_hash, normalised_text AS query, sum(mismatches) AS mismatches, sum(exposed) AS exposed
