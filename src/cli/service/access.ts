@@ -8,6 +8,8 @@ import { ROLES, requireRole } from "../../dashboards/caller.js";
 import type { Config } from "../config/config.js";
 import { isLoopback } from "./loopback.js";
 
+const FOR_PROGRAMS = /^\/(api\/|v1\/|metrics$)/;
+
 const digest = (token: string): Buffer => hash("sha256", token, "buffer");
 
 /**
@@ -55,7 +57,7 @@ export function identifyCaller(tokens: Config["tokens"]): MiddlewareHandler {
     const given = digest(tokenOf(context.req.raw));
     const matches = known.filter((token) => timingSafeEqual(token.digest, given));
     if (matches.length === 0) {
-      context.header("WWW-Authenticate", isBrowser(context) ? 'Basic realm="prunewatch"' : "Bearer");
+      context.header("WWW-Authenticate", FOR_PROGRAMS.test(context.req.path) ? "Bearer" : 'Basic realm="prunewatch"');
       throw new HTTPException(401, {
         message: isBrowser(context)
           ? "Reload, and give a token as the password, with any user name."
