@@ -54,13 +54,17 @@ program
   )
   .addOption(config)
   .option("--source <name>", "a source in the configuration")
+  .option("--columns <names>", "on PyArrow, in place of the query: the columns, with commas between")
+  .option("--filters <list>", "on PyArrow: filters as read_table takes them")
+  .option("--from <table>", "on PyArrow: the table, if there are several")
+  .option("--python <program>", "on PyArrow: the interpreter (default: python3)")
   .option("--time <limit>", "stop after this long (default: 30s)")
   .option("--memory <limit>", "the engine's memory (default: 1GiB)")
   .addOption(
     new Option(
       "--incident <id>",
       "rerun an incident's newest query in the service, without printing its literals",
-    ).conflicts(["table", "config", "source", "time", "memory"]),
+    ).conflicts(["table", "config", "source", "columns", "filters", "from", "time", "memory"]),
   )
   .addOption(url)
   .addOption(json)

@@ -1,4 +1,5 @@
 import { Attribute } from "../core/attributes.js";
+import { messageOf } from "../core/errors.js";
 import { isRecord } from "../core/json.js";
 import { OWN_QUERY_MARK } from "../core/own-queries.js";
 import { MAX_REPLAY_BYTES } from "../core/replay.js";
@@ -6,6 +7,7 @@ import type { Span } from "../core/span.js";
 import { shapeOf } from "../core/sql/shape.js";
 import { firstTable, isQuery, knowsLiteralsOf, splitStatements, tokenise } from "../core/sql/tokens.js";
 import { storable } from "../core/text.js";
+import { asSql, parseRead } from "../engines/pyarrow/read.js";
 import { Attributes } from "./otlp/attributes.js";
 import { readReplay } from "./read-replay.js";
 
@@ -13,7 +15,7 @@ const STATUS_ERROR = 2;
 const MAX_NANOSECONDS = 2 ** 64;
 const NOT_SQL = /redis|valkey|memcached|mongodb|elasticsearch|opensearch|dynamodb|couchdb|neo4j/;
 /** Their stock instrumentations send no table, and what follows FROM is never a literal. */
-const NAMES_NO_TABLE = new Set(["postgresql", "clickhouse"]);
+const NAMES_NO_TABLE = new Set(["postgresql", "clickhouse", "pyarrow"]);
 const TRANSACTION_CONTROL = /^(begin|start|commit|end|rollback|abort|savepoint|release)$/i;
 
 /** Undefined for a span that is not a query. Throws for one that is malformed. */
@@ -27,7 +29,8 @@ export function readSpan(decoded: unknown, resource: Attributes): Span | undefin
   const givenHash = attributes.label(Attribute.queryHash);
   if (NOT_SQL.test(system ?? "") || text?.startsWith(OWN_QUERY_MARK)) return undefined;
 
-  const tokens = tokenise(text?.slice(0, MAX_REPLAY_BYTES) ?? "", system);
+  const sql = system === "pyarrow" && text ? sqlOfRead(text) : text;
+  const tokens = tokenise(sql?.slice(0, MAX_REPLAY_BYTES) ?? "", system);
   const shape = tokens.length > 0 ? shapeOf(tokens) : undefined;
   const queryHash = givenHash ?? shape?.hash;
   const isControl = TRANSACTION_CONTROL.test(tokens[0]?.text ?? "") && splitStatements(tokens).length === 1;
@@ -71,6 +74,15 @@ export function readSpan(decoded: unknown, resource: Attributes): Span | undefin
     cachePolicy: attributes.label(Attribute.cachePolicy),
     ...readReplay(attributes, system, text, tokens),
   };
+}
+
+function sqlOfRead(text: string): string {
+  try {
+    if (text.length > MAX_REPLAY_BYTES) throw new Error(`it is over ${MAX_REPLAY_BYTES / 1024} KiB`);
+    return asSql(parseRead(text));
+  } catch (error) {
+    throw new Error(`${Attribute.queryText} is no PyArrow read: ${messageOf(error)}`);
+  }
 }
 
 function requireId(value: unknown, name: string, bytes: number): string {

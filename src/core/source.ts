@@ -20,7 +20,7 @@ export interface Table {
   layoutVersion?: string;
 }
 
-export type EngineName = "duckdb" | "postgres" | "clickhouse";
+export type EngineName = "duckdb" | "postgres" | "clickhouse" | "pyarrow";
 
 /** Data that reruns may read, and the engine that reads it. */
 export interface Source {
@@ -30,6 +30,8 @@ export interface Source {
   url?: Secret;
   /** Takes the reruns in place of `url`. */
   replicaUrl?: Secret;
+  /** The interpreter that has PyArrow: an absolute path, or a name on the PATH. */
+  python?: string;
   /** For a drill: prunewatch's own statements, which make temporary objects in the rerun's session. */
   setUp?: string;
   /** The database in `url`. Without a `namespace`, spans that name another are not this source's. */

@@ -4,12 +4,15 @@ import { mitigate as mitigateClickHouse } from "./clickhouse/switches.js";
 import { mitigate as mitigateDuckDB } from "./duckdb/switches.js";
 import type { Engine } from "./engine.js";
 import { mitigate as mitigatePostgres } from "./postgres/switches.js";
+import { mitigate as mitigatePyArrow } from "./pyarrow/mitigate.js";
 
 interface Registration {
   /** The `db.system.name` of its spans. */
   system: string;
   /** A driver is loaded only by a process that runs queries on it. */
   load(): Promise<Engine>;
+  /** A query that opens a table and reads no values, for an engine that does not speak SQL. */
+  emptyRead?(table: string): string;
   mitigate(incident: Pick<Incident, "cause" | "findings">): Mitigation;
 }
 
@@ -17,4 +20,10 @@ export const ENGINES: Record<EngineName, Registration> = {
   duckdb: { system: "duckdb", load: () => import("./duckdb/open.js"), mitigate: mitigateDuckDB },
   postgres: { system: "postgresql", load: () => import("./postgres/open.js"), mitigate: mitigatePostgres },
   clickhouse: { system: "clickhouse", load: () => import("./clickhouse/open.js"), mitigate: mitigateClickHouse },
+  pyarrow: {
+    system: "pyarrow",
+    load: () => import("./pyarrow/open.js"),
+    mitigate: mitigatePyArrow,
+    emptyRead: (table) => JSON.stringify({ table, columns: [] }),
+  },
 };

@@ -1,4 +1,4 @@
-import { mkdirSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { ByteWriter, ParquetWriter, schemaFromColumnData } from "hyparquet-writer";
 
@@ -34,4 +34,14 @@ export function writeNumbers(path, lie?) {
 /** In `writeNumbers`, hides the row with `v = 1000`. */
 export function raiseMinimum(statistics, column, group) {
   if (column === "v" && group === 1) statistics.min_value = 1010;
+}
+
+/** Replaces a 32-bit bound in the footer of a file that another program wrote. The file keeps its size. */
+export function narrowFooter(path, bound, lie) {
+  const bytes = readFileSync(path);
+  const footer = bytes.subarray(-8 - bytes.readUInt32LE(bytes.length - 8));
+  const withLength = Buffer.from([4, ...Buffer.from(Int32Array.of(bound).buffer)]);
+  if (!footer.includes(withLength)) throw new Error(`${path} has no bound ${bound}.`);
+  for (let at = footer.indexOf(withLength); at >= 0; at = footer.indexOf(withLength)) footer.writeInt32LE(lie, at + 1);
+  writeFileSync(path, bytes);
 }

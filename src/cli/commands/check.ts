@@ -3,12 +3,13 @@ import { UsageError } from "../../core/errors.js";
 import { type Budget, DEFAULT_BUDGET, type Source, type Table } from "../../core/source.js";
 import { inspectTable } from "../../metadata/files/table-files.js";
 import { RerunProcess } from "../../reconciler/rerun-process.js";
-import { requirePaths, resolvePath } from "../config/paths.js";
+import { requirePaths, resolvePath, resolveProgram } from "../config/paths.js";
 import { describeOutcome } from "../describe-outcome.js";
 import { VERDICT_EXIT_CODES } from "../exit-code.js";
 import { report } from "../output.js";
+import { isRead, type ReadOptions, readText } from "./check-read.js";
 
-export interface CheckOptions {
+export interface CheckOptions extends ReadOptions {
   table?: string[];
   config?: string;
   source?: string;
@@ -17,10 +18,14 @@ export interface CheckOptions {
   json?: boolean;
 }
 
-export async function check(sql: string, options: CheckOptions): Promise<number> {
-  if (!sql.trim()) throw new UsageError("The query is empty. Give one SELECT, in quotes.");
+export async function check(given: string, options: CheckOptions): Promise<number> {
+  if (!given.trim() && !isRead(options)) throw new UsageError("The query is empty. Give one SELECT, in quotes.");
   const source = options.table ? await sourceOfTables(options) : await configuredSource(options);
   requirePaths(source);
+  source.python = resolveProgram(process.cwd(), options.python) ?? source.python;
+  if (source.engine === "pyarrow" && !isRead(options))
+    throw new UsageError("PyArrow takes no SQL. Give --columns or --filters.");
+  const sql = isRead(options) ? readText(given, options, source) : given;
   if (options.time ?? options.memory) await applyLimits(source.budget, options);
   const reruns = new RerunProcess();
   const outcome = await reruns.verify({ source, replay: { sql } }).finally(() => reruns.close());
@@ -30,13 +35,20 @@ export async function check(sql: string, options: CheckOptions): Promise<number>
 }
 
 /** Somebody is waiting and chose these files, so the check takes all cores and any number of bytes. */
-async function sourceOfTables({ table = [], config, source }: CheckOptions): Promise<Source> {
+async function sourceOfTables(options: CheckOptions): Promise<Source> {
+  const { table = [], config, source } = options;
   if (config ?? source) throw new UsageError("Give either --table, or --config and --source, and not both.");
   const tables = await Promise.all(table.map(readTable));
   const names = new Set(tables.map(([name]) => name.toLowerCase()));
   if (names.size < tables.length) throw new UsageError("Two --table options have one name. Give each its own.");
   const budget = { ...DEFAULT_BUDGET, threads: availableParallelism(), bytes: Number.MAX_SAFE_INTEGER };
-  return { name: "check", engine: "duckdb", tables: Object.fromEntries(tables), roots: [], budget };
+  return {
+    name: "check",
+    engine: isRead(options) ? "pyarrow" : "duckdb",
+    tables: Object.fromEntries(tables),
+    roots: [],
+    budget,
+  };
 }
 
 async function readTable(option: string): Promise<[string, Table]> {

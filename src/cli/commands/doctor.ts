@@ -2,6 +2,7 @@ import { firstLineOf } from "../../core/errors.js";
 import { count, formatBytes, percent } from "../../core/format.js";
 import type { Source } from "../../core/source.js";
 import { quoteIdentifier } from "../../core/sql/quote.js";
+import { ENGINES } from "../../engines/registry.js";
 import { totalSize } from "../../metadata/files/file-version.js";
 import { tableFiles } from "../../metadata/files/table-files.js";
 import { RerunProcess } from "../../reconciler/rerun-process.js";
@@ -70,7 +71,8 @@ async function tryTable(
   const files = await tableFiles(path).catch(firstLineOf);
   if (typeof files === "string") return { ok: false, detail: files };
   if (files.length === 0) return { ok: false, detail: `${path} holds no data files` };
-  const { ok, detail } = await tryRerun(reruns, source, `SELECT * FROM ${quoteIdentifier(name)} LIMIT 0`);
+  const sql = ENGINES[source.engine].emptyRead?.(name) ?? `SELECT * FROM ${quoteIdentifier(name)} LIMIT 0`;
+  const { ok, detail } = await tryRerun(reruns, source, sql);
   return { ok, detail: ok ? `${count(files.length, "file")}, ${formatBytes(totalSize(files))}; ${detail}` : detail };
 }
 

@@ -8,7 +8,7 @@ import { conceal, unescaped } from "../../core/secret.js";
 import { DEFAULT_BUDGET, type Source } from "../../core/source.js";
 import type { AlertSettings } from "../../reconciler/alerts/alerter.js";
 import { isLoopback } from "../service/loopback.js";
-import { resolvePath } from "./paths.js";
+import { resolvePath, resolveProgram } from "./paths.js";
 import { readConfigFile } from "./read-file.js";
 import { type ConfigFile, fileSchema } from "./schema.js";
 
@@ -66,7 +66,7 @@ function toSource(name: string, written: ConfigFile["sources"][string], folder: 
   return {
     name,
     engine: written.engine,
-    ...engineKeys(written),
+    ...engineKeys(written, folder),
     namespace: written.namespace,
     tables: Object.fromEntries(tables),
     roots: ("roots" in written ? written.roots : []).map((root) => resolvePath(folder, root)),
@@ -86,7 +86,8 @@ function toAlertSettings(written: ConfigFile["alerts"]): AlertSettings {
   };
 }
 
-function engineKeys(written: ConfigFile["sources"][string]): Partial<Source> {
+function engineKeys(written: ConfigFile["sources"][string], folder: string): Partial<Source> {
+  if (written.engine === "pyarrow") return { python: resolveProgram(folder, written.python) };
   if (!("url" in written)) return {};
   const { url } = written;
   const replica_url = "replica_url" in written ? written.replica_url : undefined;

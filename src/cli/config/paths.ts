@@ -11,6 +11,11 @@ export function resolvePath(folder: string, path: string): string {
   return resolve(folder, path.replace(/^~(?=$|\/)/, homedir));
 }
 
+/** A bare name is left for the PATH. */
+export function resolveProgram(folder: string, program: string | undefined): string | undefined {
+  return program?.match(/[/\\]/) ? resolvePath(folder, program) : program;
+}
+
 /** A table may have no files yet, but the place for them has to exist. */
 export function requirePaths({ name, tables, roots }: Source): void {
   for (const [table, { path }] of Object.entries(tables)) {

@@ -70,6 +70,7 @@ const SOURCES = [
   sourceOn("duckdb", { tables, roots }),
   sourceOn("postgres", { url: postgresUrl, replica_url: postgresUrl.optional() }),
   sourceOn("clickhouse", { url: serverUrl(/^https?:$/, "http://user:password@host:8123/database") }),
+  sourceOn("pyarrow", { tables, python: text.optional() }),
 ] as const;
 const ENGINE_NAMES = SOURCES.map(({ shape }) => shape.engine.value);
 const ANY_ENGINES_KEYS = SOURCES.flatMap(({ shape }) => Object.keys(shape).map((key) => [key, z.unknown().optional()]));

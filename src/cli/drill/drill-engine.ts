@@ -10,6 +10,7 @@ const PLANTERS: Record<EngineName, () => Promise<Planter>> = {
   duckdb: () => import("./plant/duckdb.js"),
   postgres: () => import("./plant/postgres.js"),
   clickhouse: () => import("./plant/clickhouse.js"),
+  pyarrow: () => import("./plant/pyarrow.js"),
 };
 
 export interface TrialResult {

@@ -30,7 +30,16 @@ const WITH_BACKSLASHES = lexer(
 );
 const BACKSLASH_SYSTEMS = new Set(["mysql", "mariadb", "clickhouse", "hive"]);
 
-const STANDARD_SYSTEMS = new Set(["duckdb", "postgresql", "trino", "presto", "cockroachdb", "oracle", "oracle.db"]);
+const STANDARD_SYSTEMS = new Set([
+  "duckdb",
+  "pyarrow",
+  "postgresql",
+  "trino",
+  "presto",
+  "cockroachdb",
+  "oracle",
+  "oracle.db",
+]);
 
 /** In any other system's text, some literals might be taken for names. */
 export function knowsLiteralsOf(system: string): boolean {
