@@ -5,6 +5,7 @@ import { auditFiles } from "./audit-files.js";
 import { auditSummary } from "./audit-summary.js";
 import { addNotes, noNotes, sortNotes } from "./auditor/notebook.js";
 import { type FileVersion, statIfPresent, totalSize } from "./files/file-version.js";
+import { icebergRootOf } from "./files/find-log.js";
 import { SUMMARY_NAME, summaryFiles } from "./files/summary-files.js";
 import type { Inspection } from "./files/table.js";
 import { inspectTable } from "./files/table-files.js";
@@ -63,11 +64,11 @@ async function locate(
   if (basename(absolute) === SUMMARY_NAME && files.length === 1) return { table, dataFiles: [], summaries: files };
   const summaries = format === "parquet" && root === absolute ? await summaryFiles(root, files) : [];
   // A table may be empty. A path that merely leads to nothing is a mistake.
-  const isTable = format !== "parquet" && (root === absolute || table.gaps.length > 0);
+  const isTable = format !== "parquet" && (root === absolute || !!icebergRootOf(absolute) || table.gaps.length > 0);
   if (files.length + summaries.length === 0 && !isTable) {
     throw new UsageError(whyNothing(path, statIfPresent(absolute)?.isDirectory()));
   }
-  return { table, dataFiles: files, summaries };
+  return { table, dataFiles: [...files, ...(table.deleteFiles ?? [])], summaries };
 }
 
 function whyNothing(path: string, isFolder: boolean | undefined): string {

@@ -3,9 +3,9 @@ const C2 = 0xab0e9789;
 const C3 = 0x38b34ae5;
 const C4 = 0xa1e38b93;
 
-const rotate = (word: number, bits: number): number => (word << bits) | (word >>> (32 - bits));
+export const rotate = (word: number, bits: number): number => (word << bits) | (word >>> (32 - bits));
 
-function avalanche(word: number): number {
+export function avalanche(word: number): number {
   const once = Math.imul(word ^ (word >>> 16), 0x85ebca6b);
   const twice = Math.imul(once ^ (once >>> 13), 0xc2b2ae35);
   return twice ^ (twice >>> 16);

@@ -6,7 +6,7 @@ import { type FileVersion, totalSize } from "../../metadata/files/file-version.j
 import { escapeGlob } from "../../metadata/files/glob.js";
 import { findSnapshot, snapshotOf } from "../../metadata/files/snapshot.js";
 import { SourceFiles } from "../../metadata/files/source-files.js";
-import type { DataFile, TableListing } from "../../metadata/files/table.js";
+import { type DataFile, filesOpened, type TableListing } from "../../metadata/files/table.js";
 import { readSnapshot, snapshotOfTables } from "../../metadata/files/table-snapshot.js";
 import { requireAffordable } from "../affordable.js";
 import type { RerunRequest } from "../engine.js";
@@ -70,7 +70,7 @@ export async function pin(
   const wasThere = findSnapshot(ofFiles, all) ?? (() => true);
   const bareScans = listed.map(({ scan, files }) => nameFiles(scan, files.filter(wasThere)));
   const scans = [...bareScans, ...loggedScans];
-  const files = [...new Map(scans.flat().map((file) => [file.path, file])).values()];
+  const files = filesOpened(scans.flat());
   requireAffordable(totalSize(files), source.budget);
 
   const wasRespelt = named.some(({ paths }) => paths.some((path) => resolve(folder, path) !== path));

@@ -1,7 +1,7 @@
 import { formatRange, formatValue } from "./format-value.js";
 import type { Objection } from "./notebook.js";
 import type { Observed } from "./observed.js";
-import { compare, orderOf, type Scalar, type ValueType } from "./scalar.js";
+import { compare, compareTotally, orderOf, type Scalar, type ValueType } from "./scalar.js";
 
 export interface Bound {
   field: string;
@@ -17,6 +17,8 @@ export interface Bounds {
   max: Bound | undefined;
   /** NaN is a value like any other, and the greatest. Otherwise bounds leave it out. */
   nanSortsLast?: boolean;
+  /** -0 lies below +0, whatever the type says. */
+  zerosDiffer?: boolean;
 }
 
 /** Holds a claimed range against the values. A range that is wider than they are is sound. */
@@ -37,7 +39,7 @@ export function judgeBounds(bounds: Bounds, observed: Observed, type: ValueType)
 
 function judgeBound(
   kind: "min" | "max",
-  { [kind]: bound, nanSortsLast }: Bounds,
+  { [kind]: bound, nanSortsLast, zerosDiffer }: Bounds,
   observed: Observed,
   type: ValueType,
 ): Objection | undefined {
@@ -57,7 +59,7 @@ function judgeBound(
     if (type.name === "float" && type.totalOrder) return objection(`${bound.field} says that every value is NaN`);
     return { ...objection(`${bound.field} is NaN, which readers must ignore`), hazard: "nan_bound" };
   }
-  const order = orderOf(type)(extreme.value, bound.value);
+  const order = (zerosDiffer ? compareTotally : orderOf(type))(extreme.value, bound.value);
   if (kind === "min" && order < 0) return objection(`a value lies below ${bound.field}`);
   if (order > 0 && bound.mayBeCutFrom?.(extreme.value)) {
     // Readers make up for a timestamp that was cut, and not for a string.

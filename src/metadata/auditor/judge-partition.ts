@@ -20,10 +20,8 @@ export interface PartitionClaim {
 export function judgePartition(claim: PartitionClaim, observed: Observed, type: ValueType): Objection[] {
   const allowed = claim.readings.flatMap((text) => (text === null ? [] : (parseValue(text, type) ?? [])));
   const allowsNull = claim.readings.includes(null);
-  const objection = (actual: string, row: number | undefined): Objection[] => {
-    const message = "a row does not belong in its partition";
-    return [{ kind: "partition", field: claim.field ?? "folder name", message, claimed: claim.text, actual, row }];
-  };
+  const objection = (actual: string, row: number | undefined): Objection[] =>
+    misfiled(claim.field ?? "folder name", claim.text, actual, row);
 
   if (observed.nulls > 0 && !allowsNull) return objection("NULL", observed.nullRow);
   // pandas treats NaN as null.
@@ -45,6 +43,31 @@ export function judgePartition(claim: PartitionClaim, observed: Observed, type: 
     throw new Unreadable("unsupported", "writers do not agree on how to spell bytes that are not text");
   }
   return objection(formatValue(stray.value, type), stray.row);
+}
+
+/** Says that every row of a file has a value that `admits` accepts, or else, if `text` is null, has none. */
+export interface MembershipClaim {
+  field: string;
+  text: string | null;
+  admits(value: Scalar): boolean;
+}
+
+/** `stray` is a value between the extremes that was found not to be admitted. */
+export function judgeMembership(
+  { field, text, admits }: MembershipClaim,
+  { nulls, nullRow, nans, nanRow, min, max }: Observed,
+  stray: Witness | undefined,
+  type: ValueType,
+): Objection[] {
+  const claimed = text ?? "NULL";
+  if (nulls > 0 && text !== null) return misfiled(field, claimed, "NULL", nullRow);
+  if (nans > 0 && !admits(Number.NaN)) return misfiled(field, claimed, "NaN", nanRow);
+  const witness = [min, max, stray].find((one) => one && !admits(one.value));
+  return witness ? misfiled(field, claimed, formatValue(witness.value, type), witness.row) : [];
+}
+
+function misfiled(field: string, claimed: string, actual: string, row: number | undefined): Objection[] {
+  return [{ kind: "partition", field, message: "a row does not belong in its partition", claimed, actual, row }];
 }
 
 /** Spark and Hive spell an instant in the time zone of the job that wrote it, and do not record which that was. */

@@ -4,7 +4,7 @@ import type { FileVersion } from "../files/file-version.js";
 import { DELTA_LOG } from "../files/find-log.js";
 import { childOf, reportName } from "../files/location.js";
 import { findFiles } from "../files/storage.js";
-import { pathOfUri } from "../tables/locate.js";
+import { isAbsoluteUri, pathOfUri } from "../tables/locate.js";
 import { LogCache } from "../tables/log-cache.js";
 import { type Action, type Add, type LogicalFile, type MetaData, type Protocol, parseActions } from "./actions.js";
 import type { Segment } from "./log-files.js";
@@ -52,7 +52,7 @@ export async function replay(root: string, { checkpoint, commits }: Segment): Pr
 }
 
 export function resolveUri(folder: string, uri: string): string {
-  return pathOfUri(percentDecode(uri), folder, /^[a-z][a-z\d+.-]*:\/|^\//i.test(uri));
+  return pathOfUri(percentDecode(uri), folder, isAbsoluteUri(uri));
 }
 
 export function vectorId({ deletionVector: vector }: LogicalFile): string {

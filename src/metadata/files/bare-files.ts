@@ -1,6 +1,7 @@
 import { readdirSync, realpathSync } from "node:fs";
 import { basename, dirname, join, relative, sep } from "node:path";
 import { type FileVersion, statIfPresent, versionOf } from "./file-version.js";
+import { icebergRootOf } from "./find-log.js";
 import { glob, globBase } from "./glob.js";
 import { byPath } from "./location.js";
 
@@ -22,7 +23,7 @@ export async function bareFiles(path: string): Promise<FileVersion[]> {
 /** The folder of a table that is given as a file, a folder or a glob. */
 export function tableFolder(path: string): string {
   const stats = statIfPresent(path);
-  return stats?.isDirectory() ? path : stats ? dirname(path) : globBase(path);
+  return stats?.isDirectory() ? path : stats ? (icebergRootOf(path) ?? dirname(path)) : globBase(path);
 }
 
 /** Unlike `**`, this follows links: a partition that was moved to another disk is still part of its table. */

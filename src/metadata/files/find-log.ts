@@ -1,5 +1,5 @@
 import { readdirSync } from "node:fs";
-import { dirname } from "node:path";
+import { basename, dirname } from "node:path";
 import { statIfPresent } from "./file-version.js";
 import { childOf } from "./location.js";
 import type { LoggedFormat } from "./table.js";
@@ -8,11 +8,16 @@ export const DELTA_LOG = "_delta_log";
 /** As a file system or a catalog names a version of an Iceberg table. It captures the number. */
 export const ICEBERG_METADATA = /^(?:v(?=\d+\.)|(?=\d+-))(\d+)(?:-[\da-f-]+)?(?:\.gz)?\.metadata\.json(?:\.gz)?$/;
 
-export const FORMAT_NAMES: Record<LoggedFormat, string> = { delta: "Delta" };
+export const FORMAT_NAMES: Record<LoggedFormat, string> = { delta: "Delta", iceberg: "Iceberg" };
 
 export interface LoggedTable {
   format: LoggedFormat;
   root: string;
+}
+
+/** The table's folder, if `path` names one of an Iceberg table's metadata files. */
+export function icebergRootOf(path: string): string | undefined {
+  return /^[^*?[]*\.metadata\.json(\.gz)?$/.test(basename(path)) ? dirname(dirname(path)) : undefined;
 }
 
 /** The Delta or Iceberg table that a folder is, or lies in. */
@@ -47,6 +52,5 @@ function formatOf(folder: string): LoggedFormat | undefined {
   const metadata = childOf(folder, "metadata");
   const isIceberg =
     statIfPresent(metadata)?.isDirectory() && readdirSync(metadata).some((name) => ICEBERG_METADATA.test(name));
-  if (isIceberg) throw new Error(`${folder} is an Iceberg table, which is not supported.`);
-  return undefined;
+  return isIceberg ? "iceberg" : undefined;
 }

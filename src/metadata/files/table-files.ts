@@ -4,7 +4,7 @@ import type { Unchecked } from "../../core/finding.js";
 import { noNotes } from "../auditor/notebook.js";
 import { Unreadable } from "../auditor/unreadable.js";
 import { bareFiles, tableFolder } from "./bare-files.js";
-import { FORMAT_NAMES, type LoggedTable, tableAmong, tableAround } from "./find-log.js";
+import { FORMAT_NAMES, icebergRootOf, type LoggedTable, tableAmong, tableAround } from "./find-log.js";
 import { findFile } from "./storage.js";
 import type { DataFile, Inspection, LayoutChange, LoggedFormat, LogReader, TableListing } from "./table.js";
 
@@ -13,6 +13,7 @@ export { tableFolder };
 // A format's code is loaded when a table first needs it.
 const READERS: Record<LoggedFormat, () => Promise<LogReader>> = {
   delta: () => import("../delta/table.js"),
+  iceberg: () => import("../iceberg/table.js"),
 };
 
 /** A table that cannot be read in full, so that nothing but an audit can be made of it. */
@@ -27,7 +28,7 @@ export class UnreadableTable extends UsageError {
 
 /** Lists a table that is given as an absolute file, folder or glob, at its latest version or the given one. */
 export async function listTable(path: string, version?: string): Promise<TableListing> {
-  const { gaps, notes, ...listing } = await inspectTable(path, version);
+  const { gaps, notes, deleteFiles, ...listing } = await inspectTable(path, version);
   const [gap] = gaps;
   if (gap) throw new UnreadableTable(path, gap);
   return listing;
@@ -40,6 +41,8 @@ export async function tableFiles(path: string): Promise<DataFile[]> {
 /** Like `listTable`, but what cannot be read is listed and not thrown. */
 export async function inspectTable(path: string, version?: string): Promise<Inspection> {
   const file = await findFile(path);
+  const icebergRoot = file && icebergRootOf(path);
+  if (icebergRoot) return inspectLogged({ format: "iceberg", root: icebergRoot }, path, version);
   const root = file ? dirname(path) : tableFolder(path);
   const table = file ? undefined : await tableAround(root);
   if (table) return inspectLogged(table, path, version);
@@ -58,15 +61,20 @@ export async function inspectTable(path: string, version?: string): Promise<Insp
 }
 
 /** The table's recent compactions and re-clusterings, oldest first. A bare folder keeps no record of them. */
-export async function layoutChanges({ format, root }: TableListing): Promise<LayoutChange[]> {
-  return format === "parquet" ? [] : (await READERS[format]()).layoutChanges(root);
+export async function layoutChanges(path: string, { format, root }: TableListing): Promise<LayoutChange[]> {
+  return format === "parquet" ? [] : (await READERS[format]()).layoutChanges(wholeTable(path, root));
+}
+
+function wholeTable(path: string, root: string): string {
+  return icebergRootOf(path) ? path : root;
 }
 
 /** A folder or glob inside a table stands for the live files that it takes in. */
 async function inspectLogged({ format, root }: LoggedTable, path: string, version?: string): Promise<Inspection> {
   try {
-    const table = await (await READERS[format]()).inspect(root, version);
-    if (path === root) return table;
+    const whole = wholeTable(path, root);
+    const table = await (await READERS[format]()).inspect(whole, version);
+    if (path === whole) return table;
     const chosen = new Set((await bareFiles(path)).map((file) => file.path));
     return { ...table, files: table.files.filter((file) => chosen.has(file.path)) };
   } catch (error) {

@@ -1,5 +1,6 @@
 import type { AuditNotes, Unchecked } from "../../core/finding.js";
 import type { DeltaEntry } from "../delta/claims.js";
+import type { IcebergEntry } from "../iceberg/claims.js";
 import type { TableSchema } from "../tables/schema.js";
 import { type FileVersion, versionKey } from "./file-version.js";
 
@@ -7,7 +8,7 @@ import { type FileVersion, versionKey } from "./file-version.js";
 
 /** `parquet` is a bare file, folder or glob. The others have a log that says which files and rows are live. */
 export type TableFormat = "parquet" | LoggedFormat;
-export type LoggedFormat = "delta";
+export type LoggedFormat = "delta" | "iceberg";
 
 /** A live file of a table. */
 export interface DataFile extends FileVersion {
@@ -16,7 +17,7 @@ export interface DataFile extends FileVersion {
   /** Set when the table has deleted some of its rows. */
   deletes?: Deletes;
   /** What the table's log says of it. This quotes values from the data. */
-  entry?: DeltaEntry;
+  entry?: DeltaEntry | IcebergEntry;
 }
 
 export type LoggedFile = DataFile & Required<Pick<DataFile, "entry">>;
@@ -38,12 +39,24 @@ export interface Entry {
   /** The commit, checkpoint or manifest that holds it, relative to the table. */
   log: string;
   writer: string | null;
+  /** The file holds deletes, so a false claim about it can bring back any row. */
+  isOfDeletes?: boolean;
 }
 
 export interface Deletes {
   /** Changes whenever the deleted rows do. */
   key: string;
   vector?: DeletionVector;
+  /** Parquet files of paths and row numbers. They call this data file `target`. */
+  positions?: { target: string; files: FileVersion[] };
+  /** Parquet files of rows. A row is deleted if it equals one of them in the fields with these ids. */
+  equalities?: { file: FileVersion; ids: number[] }[];
+}
+
+/** Each file that an engine has to open for the rows of `files`, once. */
+export function filesOpened(files: DataFile[]): DataFile[] {
+  const all = files.flatMap((file) => [file, ...(file.deletes?.equalities ?? []).map((equality) => equality.file)]);
+  return [...new Map(all.map((file) => [file.path, file])).values()];
 }
 
 /** A bitmap of row numbers. In a file it lies between its length and its checksum, which `offset` and `length` span. */
@@ -63,6 +76,8 @@ export interface TableListing {
 
 /** A listing that may be partial, with what the audit needs besides. */
 export interface Inspection extends TableListing {
+  /** Engines skip these on their statistics too. */
+  deleteFiles?: DataFile[];
   /** Why some of the table's rows are not among `files`. */
   gaps: Unchecked[];
   /** What can be said of the log without reading data. */

@@ -62,4 +62,12 @@ export async function judgeEntry(file: LoggedFile, found: FileSighting, notes: A
     const stray = byColumn.get(column.name)?.find(({ strays }) => strays[index])?.strays[index];
     if (observed) await notebook(column.name).judge(field, () => judge(observed, stray));
   }
+  if (file.entry.isOfDeletes) spreadOverAllColumns(notes);
+}
+
+/** A delete file's columns are not those that a query would be wrong in. */
+function spreadOverAllColumns({ findings, hazards, unchecked }: AuditNotes): void {
+  for (const note of [...findings, ...hazards, ...unchecked].filter(({ column }) => column !== null)) {
+    Object.assign(note, { column: null, message: `${note.message}, in column ${note.column} of a delete file` });
+  }
 }

@@ -4,6 +4,10 @@ import { childOf, reportName } from "../files/location.js";
 
 const URL_SCHEME = /^([a-z][a-z\d+.-]*):\/\//i;
 
+export function isAbsoluteUri(uri: string): boolean {
+  return /^[a-z][a-z\d+.-]*:\/|^\//i.test(uri);
+}
+
 /** The path that a log means. A URL that prunewatch cannot open stays as it is, and is never found. */
 export function pathOfUri(uri: string, folder: string, isAbsolute: boolean): string {
   const path = isAbsolute

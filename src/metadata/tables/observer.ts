@@ -10,7 +10,7 @@ import { scanChunk } from "../parquet/scan-chunk.js";
 import { scanLiveRows } from "../parquet/scan-live-rows.js";
 import { claimsOf } from "./claims.js";
 import { deletedRows } from "./deleted-rows.js";
-import { ancestryOf, type Field } from "./schema.js";
+import { ancestryOf, type Field, requireMatchable } from "./schema.js";
 
 /** A column chunk as the table sees it: in the table's type, with rows counted from the start of the file. */
 export interface Sighting {
@@ -35,6 +35,7 @@ export class TableObserver {
     private readonly file: LoggedFile,
     stored: Leaf[],
   ) {
+    requireMatchable(stored, file.entry.schema);
     this.claims = claimsOf(file.entry);
     this.leaves = stored.map((leaf) => {
       const ancestry = ancestryOf(leaf, file.entry.schema);

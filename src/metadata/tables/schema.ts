@@ -1,4 +1,5 @@
 import type { ValueType } from "../auditor/scalar.js";
+import { Unreadable } from "../auditor/unreadable.js";
 import type { Leaf } from "../parquet/format/schema.js";
 
 /** A table's columns, whichever format declares them. */
@@ -94,4 +95,10 @@ export function ancestryOf({ path, ids }: Leaf, { fields, matchBy }: TableSchema
     if (field.kind !== "struct") return ancestry;
   }
   return undefined;
+}
+
+/** Readers disagree on such a file: some go by the order of its columns, and some find only nulls. */
+export function requireMatchable(leaves: Leaf[], schema: TableSchema): void {
+  if (schema.matchBy === "name" || leaves.some((leaf) => leaf.ids[0] !== undefined || ancestryOf(leaf, schema))) return;
+  throw new Unreadable("unsupported", "a data file has no field ids, and the table has no name mapping for it");
 }

@@ -21,7 +21,7 @@ export async function unitsOfTable(
   const { format, root, files } = listing;
   const summaries = format === "parquet" && root === path ? await summaryFiles(root, files) : [];
   return [
-    ...files.map((file) => unitOf({ table, root, file })),
+    ...[...files, ...(listing.deleteFiles ?? [])].map((file) => unitOf({ table, root, file })),
     ...unitsOfLog(table, listing),
     ...summaries.flatMap((summary) => {
       const covered = files.filter((file) => file.path.startsWith(dirname(summary.path) + sep));
@@ -40,7 +40,8 @@ function unitsOfLog(table: string, { root, gaps, notes }: Inspection): AuditUnit
   for (const hazard of notes.hazards) remember(byFile, hazard.file, noNotes).hazards.push(hazard);
   for (const unchecked of [...gaps, ...notes.unchecked])
     remember(byFile, unchecked.file, noNotes).unchecked.push(unchecked);
-  return [...byFile].map(([name, found]) =>
-    unitOf({ table, root, noted: { name, ...found } }, JSON.stringify([root, found])),
-  );
+  // Each commit of an Iceberg table repeats the same claims in a new manifest list.
+  const keyOf = (found: AuditNotes): string =>
+    JSON.stringify([root, found], (field, value) => (field === "log" ? undefined : value));
+  return [...byFile].map(([name, found]) => unitOf({ table, root, noted: { name, ...found } }, keyOf(found)));
 }

@@ -144,7 +144,7 @@ test("check reads the live rows, names the version, and says what DuckDB did not
 });
 
 test("OPTIMIZE is a layout change", async () => {
-  expect(await layoutChanges(await listTable(orders))).toMatchObject([{ version: "4", operation: "OPTIMIZE" }]);
+  expect(await layoutChanges(orders, await listTable(orders))).toMatchObject([{ version: "4", operation: "OPTIMIZE" }]);
 });
 
 test("a deletion vector has the rows that CRoaring put in it, in each kind of container", async () => {
