@@ -26,7 +26,8 @@ test("the wrapped connection is a connection, and gives the driver's own results
   expect(db).toBeInstanceOf(DuckDBConnection);
   expect(await db.run("FROM t")).toBeInstanceOf(DuckDBMaterializedResult);
   for (const sql of ["FROM nowhere", "SELEC 1", "SELECT 'a"]) {
-    await expect(db.run(sql)).rejects.toThrow((await raw.run(sql).catch((error) => error)).message);
+    const { message } = await raw.run(sql).catch((error) => error);
+    await expect(db.run(sql)).rejects.toThrow(message);
   }
   await db.run("CREATE TABLE n (i INT)");
   const appender = await db.createAppender("n");

@@ -1,7 +1,8 @@
 import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, describe, expect, test, vi } from "vitest";
-import { DISABLED_OPTIMIZERS, Sandbox } from "../../src/engines/duckdb/switches.js";
+import { Sandbox } from "../../src/engines/duckdb/sandbox.js";
+import { DISABLED_OPTIMIZERS } from "../../src/engines/duckdb/switches.js";
 import * as auditing from "../../src/metadata/audit-files.js";
 import { verify } from "../../src/reconciler/verify.js";
 import { raiseMinimum, times, writeNumbers, writeTable } from "../support/parquet.js";
