@@ -30,6 +30,8 @@ export interface Source {
   url?: Secret;
   /** Takes the reruns in place of `url`. */
   replicaUrl?: Secret;
+  /** For DuckDB: the absolute path of a database file, whose tables and views a query may read. */
+  database?: string;
   /** The interpreter that has PyArrow: an absolute path, or a name on the PATH. */
   python?: string;
   /** For a drill: prunewatch's own statements, which make temporary objects in the rerun's session. */

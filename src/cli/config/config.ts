@@ -87,8 +87,8 @@ function toAlertSettings(written: ConfigFile["alerts"]): AlertSettings {
 }
 
 function engineKeys(written: ConfigFile["sources"][string], folder: string): Partial<Source> {
+  if (written.engine === "duckdb") return { database: written.database && resolvePath(folder, written.database) };
   if (written.engine === "pyarrow") return { python: resolveProgram(folder, written.python) };
-  if (!("url" in written)) return {};
   const { url } = written;
   const replica_url = "replica_url" in written ? written.replica_url : undefined;
   const urlNamespace = unescaped(new URL(url).pathname.slice(1)) || undefined;

@@ -17,7 +17,9 @@ export function resolveProgram(folder: string, program: string | undefined): str
 }
 
 /** A table may have no files yet, but the place for them has to exist. */
-export function requirePaths({ name, tables, roots }: Source): void {
+export function requirePaths({ name, tables, roots, database }: Source): void {
+  if (database && !statIfPresent(database)?.isFile())
+    throw new UsageError(`Source ${name}: there is no database file at ${database}.`);
   for (const [table, { path }] of Object.entries(tables)) {
     if (statIfPresent(path) ?? statIfPresent(globBase(path))) continue;
     throw new UsageError(`Table ${table}: ${path} does not exist. Give a Parquet file, a folder or a glob.`);

@@ -67,7 +67,7 @@ function sourceOn<Name extends EngineName, Shape extends z.ZodRawShape>(engine: 
 
 /** Each engine has keys of its own. */
 const SOURCES = [
-  sourceOn("duckdb", { tables, roots }),
+  sourceOn("duckdb", { tables, roots, database: text.optional() }),
   sourceOn("postgres", { url: postgresUrl, replica_url: postgresUrl.optional() }),
   sourceOn("clickhouse", { url: serverUrl(/^https?:$/, "http://user:password@host:8123/database") }),
   sourceOn("pyarrow", { tables, python: text.optional() }),

@@ -1,6 +1,5 @@
 import type { DuckDBConnection } from "@duckdb/node-api";
-import { rowsOf } from "./catalogue.js";
-import { SYSTEM } from "./own-statements.js";
+import { rowsOf, SYSTEM } from "../../engines/duckdb/catalogue.js";
 
 const FUNCTIONS_SQL = `SELECT DISTINCT function_name AS name FROM ${SYSTEM}.duckdb_functions() WHERE internal`;
 

@@ -1,7 +1,5 @@
 import type { DuckDBConnection, DuckDBMaterializedResult, DuckDBPreparedStatement } from "@duckdb/node-api";
-
-/** Every function in the client's own SQL is qualified, since a macro of the application's could hide it. */
-export const SYSTEM = "system.main";
+import { SYSTEM } from "../../engines/duckdb/catalogue.js";
 
 export const setting = (name: string): string => `${SYSTEM}.current_setting('${name}')`;
 

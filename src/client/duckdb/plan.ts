@@ -36,21 +36,23 @@ export interface Plan {
 export async function planOf(sql: string, names: Names, parser: Parser): Promise<Plan> {
   try {
     const written = descendants(await parser.parse(sql));
-    const { query, used, tables, guessed } = await expand(sql, names, parser);
+    const { query, used, tables, stored, guessed } = await expand(sql, names, parser);
     const named = new Set(written.filter(isTable).map(nameOf));
     const relations = [
       ...[...used].filter(({ kind }) => kind === "view").map(({ name }) => name),
       ...tables.map(nameOf),
     ];
     const [table, another] = new Set(relations.filter((name) => named.has(name.toLowerCase()) && isName(name)));
+    const unreachable = tables.find((node) => /^(memory|temp)$/.test(stored.get(node)?.database ?? "memory"));
     return {
-      scans: scansOf(query),
-      definitions: [...used],
+      // No listing of files is the snapshot of a query that also reads a database.
+      scans: stored.size > 0 ? [] : scansOf(query),
+      definitions: [...used, ...new Set(stored.values())],
       calls: descendants(query).map(calledName).filter(Boolean),
       columnsUsed: columnsUsed(query),
       ordered: modifierOf(query, "ORDER") !== undefined,
       table: another ? undefined : table,
-      obstacle: tables[0] && obstacleFor(nameOf(tables[0])),
+      obstacle: unreachable && obstacleFor(nameOf(unreachable)),
       guessed,
     };
   } catch (error) {

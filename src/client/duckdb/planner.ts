@@ -1,10 +1,10 @@
 import type { DuckDBConnection } from "@duckdb/node-api";
 import { Recent } from "../../core/recent.js";
 import { TimeAllowance } from "../../core/time-allowance.js";
+import { readHome, readMacros, readRelations } from "../../engines/duckdb/catalogue.js";
 import type { Definition, Home } from "../../engines/duckdb/context.js";
 import { Names } from "../../engines/duckdb/sql/names.js";
 import { Parser } from "../../engines/duckdb/sql/parser.js";
-import { readHome, readMacros, readRelations } from "./catalogue.js";
 import { type Plan, planOf } from "./plan.js";
 import type { QueryText } from "./query-text.js";
 

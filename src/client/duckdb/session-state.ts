@@ -1,5 +1,6 @@
+import { SYSTEM } from "../../engines/duckdb/catalogue.js";
 import { ANSWER_SETTINGS } from "../../engines/duckdb/context.js";
-import { type OwnStatements, SYSTEM, setting } from "./own-statements.js";
+import { type OwnStatements, setting } from "./own-statements.js";
 
 const SETTINGS = [
   ...ANSWER_SETTINGS,

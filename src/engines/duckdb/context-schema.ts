@@ -10,7 +10,7 @@ const schema: z.ZodType<Context> = z.object({
   definitions: z.array(
     z.object({
       ...place,
-      kind: z.enum(["view", "macro", "table_macro", "variable"]),
+      kind: z.enum(["view", "macro", "table_macro", "variable", "table"]),
       name: z.string(),
       sql: z.string(),
       columns: z.array(z.string()).optional(),

@@ -28,7 +28,7 @@ export interface Home extends Place {
 
 /** Something that a name in a query can stand for. */
 export interface Definition extends Place {
-  /** A `table` has no SQL. It is listed because it can hide a view. */
+  /** A `table` has no SQL. It is read from the source's database file. */
   kind: "view" | "macro" | "table_macro" | "variable" | "table";
   name: string;
   /** A SELECT for a view or table macro, an expression otherwise. */

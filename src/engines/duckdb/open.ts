@@ -1,27 +1,62 @@
+import { findTable } from "../../core/source.js";
+import { totalSize } from "../../metadata/files/file-version.js";
+import { requireAffordable } from "../affordable.js";
 import type { Rerun, RerunRequest } from "../engine.js";
 import { closeParameterGaps } from "./bind.js";
-import type { Context } from "./context.js";
+import type { Context, Definition } from "./context.js";
+import { bindStored, type Database, readDatabase } from "./database.js";
 import { type Pinned, pin } from "./pin.js";
 import { DuckDBRerun } from "./rerun.js";
 import { type Expansion, expand } from "./sql/expand.js";
 import { requireRepeatable } from "./sql/freedom.js";
 import { guard } from "./sql/guard.js";
 import { Names } from "./sql/names.js";
+import type { Parser } from "./sql/parser.js";
 import { deskFor, sandboxFor } from "./workbench.js";
 
 export async function open(request: RerunRequest): Promise<Rerun> {
   const context = await contextOf(request);
   const desk = await deskFor(context.settings);
   const { parser } = desk;
-  const expansion = await expand(request.replay.sql, new Names(context.definitions, context), parser);
+  const { expansion, database } = await expandWithDatabase(request, context, parser);
   const { query } = expansion;
   guard(query);
+  bindStored(expansion.stored, database, request.source);
   const pinned = await pin(expansion, request, context.folder, desk);
   requireRepeatable(query);
   const hasRenamedParameters = closeParameterGaps(query);
   const rewriteDoubt = doubtOf(expansion, pinned, context, hasRenamedParameters);
-  const sandbox = await sandboxFor(request, context.settings, pinned.files);
-  return new DuckDBRerun(request, { query, pinned, context, rewriteDoubt }, sandbox, parser);
+  const attached = expansion.stored.size > 0 ? database : undefined;
+  if (attached) requireAffordable(totalSize([...pinned.files, ...attached.versions]), request.source.budget);
+  const sandbox = await sandboxFor(request, context.settings, pinned.files, attached);
+  return new DuckDBRerun(request, { query, pinned, context, rewriteDoubt, database: attached }, sandbox, parser);
+}
+
+/**
+ * The client's span brings its views and macros along, so the database file is opened only for its tables. Any other
+ * query takes them from the file, and does without if that is locked and the source's own tables will do.
+ */
+async function expandWithDatabase(
+  { source, replay }: RerunRequest,
+  context: Context,
+  parser: Parser,
+): Promise<{ expansion: Expansion; database?: Database }> {
+  const alone = await expand(replay.sql, new Names(context.definitions, context), parser);
+  const hasContext = replay.context !== undefined;
+  if (!source.database || (hasContext && alone.stored.size === 0)) return { expansion: alone };
+  const isOwn = (name: string | undefined): boolean => findTable(source, name ?? "") !== undefined;
+  const database = await readDatabase(source.database).catch((error) => {
+    if (hasContext || !alone.tables.every((table) => isOwn(table.qualified_name?.path?.at(-1)))) throw error;
+  });
+  if (!database) return { expansion: alone };
+  // Once the file is attached its macros can be called, so the guard has to see them written out.
+  const key = ({ database, schema, name }: Definition): string => JSON.stringify([database, schema, name]);
+  const sent = new Set(context.definitions.filter(({ kind }) => kind.endsWith("macro")).map(key));
+  const added = database.definitions.filter((one) =>
+    one.kind.endsWith("macro") ? !sent.has(key(one)) : !hasContext && !isOwn(one.name),
+  );
+  const home = hasContext ? context : { database: database.name, schema: "main" };
+  return { expansion: await expand(replay.sql, new Names([...context.definitions, ...added], home), parser), database };
 }
 
 /** Rewriting can rename a column or capture a name, which changes the result in ways that are nobody's fault. */

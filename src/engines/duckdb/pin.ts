@@ -34,7 +34,7 @@ export interface Pinned {
 
 /** Rewrites every scan to name its files one by one, so that all runs read the same data whatever is appended. */
 export async function pin(
-  { query, tables }: Expansion,
+  { query, tables, stored }: Expansion,
   request: RerunRequest,
   folder: string,
   { connection, parser }: Desk,
@@ -47,7 +47,7 @@ export async function pin(
   const logged = new Map<string, TableListing>();
   const loggedScans: DataFile[][] = [];
   const selects = new Map<string, Node>();
-  for (const scan of tables) {
+  for (const scan of tables.filter((table) => !stored.has(table))) {
     const { name, path } = scanTable(scan, source);
     const table = logged.get(name) ?? (await listForRerun(path, versions.get(name)));
     if (!table.schema) {

@@ -5,7 +5,7 @@ import type { Counters } from "../../core/counters.js";
 import { remember } from "../../core/remember.js";
 import { Inconclusive } from "../../core/verdict.js";
 import { isUnchanged } from "../../metadata/files/file-version.js";
-import { changedWithin } from "../../metadata/files/snapshot.js";
+import { changedWithin, snapshotOf } from "../../metadata/files/snapshot.js";
 import type { DataFile } from "../../metadata/files/table.js";
 import { footerFacts } from "../../metadata/parquet/footer-facts.js";
 import {
@@ -20,12 +20,13 @@ import {
 import { findCauseInFiles, type Suspects } from "../file-cause.js";
 import { bind } from "./bind.js";
 import type { Context } from "./context.js";
+import { type Database, versionsOf } from "./database.js";
 import { failureOf } from "./failure.js";
 import { withTablesWrittenOut } from "./logged-tables.js";
 import type { Pinned } from "./pin.js";
 import { ChunkBatch } from "./results/chunk-batch.js";
 import { countersOf } from "./results/counters.js";
-import { hasPushedFilter, type Operator, type Profile, parquetScansOf } from "./results/profile.js";
+import { hasPushedFilter, type Operator, type Profile, parquetScansOf, storedScansOf } from "./results/profile.js";
 import type { Sandbox } from "./sandbox.js";
 import { descendants, modifierOf, type Node } from "./sql/ast.js";
 import { columnsUsed } from "./sql/columns-used.js";
@@ -47,6 +48,8 @@ export interface Prepared {
   pinned: Pinned;
   context: Context;
   rewriteDoubt?: string;
+  /** Present if the query reads its tables. */
+  database?: Database;
 }
 
 export class DuckDBRerun implements Rerun {
@@ -59,6 +62,7 @@ export class DuckDBRerun implements Rerun {
   readonly caveat?: string;
   private readonly query: Node;
   private readonly pinned: Pinned;
+  private readonly database?: Database;
   private hasFailed = false;
   private readonly texts = new Map<Variant, Promise<Record<Side, string>>>();
   private columnNames: string[] = [];
@@ -66,14 +70,15 @@ export class DuckDBRerun implements Rerun {
 
   constructor(
     private readonly request: RerunRequest,
-    { query, pinned, context, rewriteDoubt }: Prepared,
+    { query, pinned, context, rewriteDoubt, database }: Prepared,
     private readonly sandbox: Sandbox,
     private readonly parser: Parser,
   ) {
     this.query = query;
     this.pinned = pinned;
     const threads = String(request.source.budget.threads);
-    this.snapshot = pinned.snapshot;
+    this.database = database;
+    this.snapshot = database ? `${pinned.snapshot},${snapshotOf(database.versions)}` : pinned.snapshot;
     this.settings = { disabled_optimizers: DISABLED_OPTIMIZERS.reference, threads, ...context.settings };
     this.ordered = modifierOf(query, "ORDER") !== undefined;
     this.caveat = pinned.caveat;
@@ -103,18 +108,24 @@ export class DuckDBRerun implements Rerun {
     this.knownFreedom ??= {
       ties: tiesOf(query),
       floats: await this.hasFloats(),
-      unsettled: unsettledIn(query, settings),
+      unsettled: unsettledIn(query, settings) ?? this.collation(),
     };
     return this.knownFreedom;
   }
 
-  findCause(): Promise<Explanation> {
+  async findCause(): Promise<Explanation> {
     // DuckDB reads no page index, and believes a Hive folder's name on both sides.
     const claims: Suspects["claims"] = ["min", "max", "null_count", "row_count", "bloom_filter"];
-    return findCauseInFiles(
+    const found = await findCauseInFiles(
       { files: this.pinned.files, columns: columnsUsed(this.query), claims, ignoresLog: true },
       this.request.source,
     );
+    if (!this.database || found.cause === "metadata") return found;
+    return {
+      ...found,
+      cause: "unknown",
+      culprit: "It reads the database file, whose statistics the audit cannot check.",
+    };
   }
 
   /** DuckDB does not read a chunk whose null count says that it is all NULL, whichever optimisers are off. */
@@ -133,12 +144,23 @@ export class DuckDBRerun implements Rerun {
   }
 
   dataChanged(): boolean {
+    const { database } = this;
+    if (database && snapshotOf(versionsOf(database.path)) !== snapshotOf(database.versions)) return true;
     return !this.pinned.files.every(isUnchanged);
   }
 
   close(): void {
     this.sandbox.profile.clear();
-    if (this.hasFailed) discardSandbox();
+    // While it is attached, the application cannot open its database for writing.
+    if (this.hasFailed || this.database) discardSandbox();
+  }
+
+  private collation(): string | undefined {
+    const isCollated = (node: Node): boolean =>
+      node.type === "BASE_TABLE" && Boolean(this.database?.collated.includes(node.qualified_name?.path?.at(-1) ?? ""));
+    return descendants(this.query).some(isCollated)
+      ? "reads a table with a collation, where different strings tie"
+      : undefined;
   }
 
   private async textsFor(variant: Variant): Promise<Record<Side, string>> {
@@ -203,7 +225,8 @@ export class DuckDBRerun implements Rerun {
     const answeredFromMetadata = !profile.operator && this.pinned.files.length > 0;
     const skips = (scan: Operator): boolean =>
       hasPushedFilter(scan) || scan.row_groups_scanned !== scan.total_row_groups_to_scan;
-    if (answeredFromMetadata || parquetScansOf(profile).some(skips)) {
+    // A stored table's total takes in the groups that a LIMIT never reached.
+    if (answeredFromMetadata || parquetScansOf(profile).some(skips) || storedScansOf(profile).some(hasPushedFilter)) {
       throw new Inconclusive("reference_pruned", "The engine's counters show that the reference run skipped data.");
     }
   }

@@ -1,6 +1,8 @@
 import { type DuckDBConnection, DuckDBInstance } from "@duckdb/node-api";
+import { quoteIdentifier, quoteString } from "../../core/sql/quote.js";
 import { type FileVersion, versionKey } from "../../metadata/files/file-version.js";
 import type { RerunRequest } from "../engine.js";
+import { type Database, failureToOpen } from "./database.js";
 import { restoreSettings, Sandbox, SELF_CONTAINED } from "./sandbox.js";
 import { Parser } from "./sql/parser.js";
 
@@ -32,17 +34,25 @@ export async function sandboxFor(
   { source, scratch }: Pick<RerunRequest, "source" | "scratch">,
   settings: Record<string, string>,
   files: FileVersion[],
+  database?: Database,
 ): Promise<Sandbox> {
-  const key = JSON.stringify([source, scratch, settings]);
+  const key = JSON.stringify([source, scratch, settings, database?.path]);
   const versions = files.map(versionKey);
   if (last?.key === key && versions.every((version) => last?.versions.has(version))) return last.sandbox;
   discardSandbox();
   const sandbox = await Sandbox.create(source.budget, scratch);
   last = { sandbox, key: "", versions: new Set(versions) };
   await restoreSettings(sandbox.connection, settings);
+  if (database) await attach(sandbox, database);
   await sandbox.lockTo(files);
   last.key = key;
   return sandbox;
+}
+
+async function attach({ connection }: Sandbox, { path, name }: Database): Promise<void> {
+  await connection
+    .run(`ATTACH ${quoteString(path)} AS ${quoteIdentifier(name)} (TYPE duckdb, READ_ONLY)`)
+    .catch((error) => Promise.reject(failureToOpen(error)));
 }
 
 /** After an error, which may have left the engine in any state. */

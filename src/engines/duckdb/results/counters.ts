@@ -1,7 +1,7 @@
 import type { Counters } from "../../../core/counters.js";
 import type { FileVersion } from "../../../metadata/files/file-version.js";
 import { rowGroupSizes } from "../../../metadata/parquet/footer-facts.js";
-import { hasPushedFilter, type Operator, operatorsOf, type Profile, parquetScansOf } from "./profile.js";
+import { hasPushedFilter, type Operator, operatorsOf, type Profile, parquetScansOf, storedScansOf } from "./profile.js";
 
 const HIVE_FOLDER = /[\\/][^\\/=]+=[^\\/]*[\\/]/;
 
@@ -20,6 +20,11 @@ export function countersOf(profile: Profile, files: FileVersion[] | undefined, f
     columns: scans.length > 0 ? [...new Set(columns)] : undefined,
     rowsSurviving: filters.length > 0 ? filters.map((filter) => filter.intermediate_rows) : undefined,
   };
+  const stored = storedScansOf(profile);
+  if (stored.length > 0) {
+    const { groupsConsidered, groupsRead } = groupsOf([...scans, ...stored], []);
+    return { ...counters, groupsConsidered, groupsRead };
+  }
   if (scans.length === 0 && !files?.length) return counters;
   return { ...counters, ...groupsOf(scans, files && rowGroupSizes(files, footerMs)), ...partitionsOf(scans, files) };
 }

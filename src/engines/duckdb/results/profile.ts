@@ -43,6 +43,13 @@ export function parquetScansOf(profile: Profile): Operator[] {
   return operatorsOf(profile).filter(({ extra_info }) => "Total Files Read" in extra_info && isParquet(extra_info));
 }
 
+/** Scans of tables in a database. */
+export function storedScansOf(profile: Profile): Operator[] {
+  return operatorsOf(profile).filter(
+    ({ extra_info, row_groups_scanned }) => "Table" in extra_info && row_groups_scanned !== undefined,
+  );
+}
+
 /** The second scan of a late materialisation names no function. */
 function isParquet(info: Operator["extra_info"]): boolean {
   return /^(READ_PARQUET|PARQUET_SCAN|)$/.test(String(info.Function ?? ""));

@@ -18,6 +18,8 @@ export interface Expansion {
   used: Set<Definition>;
   /** References to tables that are not views, files or common table expressions. */
   tables: Node[];
+  /** Those of them that are known to be tables in a database. */
+  stored: Map<Node, Definition>;
   /** A name fitted several definitions, and DuckDB may have chosen another. */
   guessed: boolean;
 }
@@ -33,14 +35,15 @@ export async function expand(sql: string, names: Names, parser: Parser): Promise
   const expander = new Expander(names, parser);
   const query = await parser.parse(sql);
   await expander.visit(query, { ctes: [], depth: 0 });
-  const { used, tables, guessed } = expander;
+  const { used, tables, stored, guessed } = expander;
   dropSchemaQualifiers(query, [...used]);
-  return { query, used, tables, guessed };
+  return { query, used, tables, stored, guessed };
 }
 
 class Expander {
   readonly used = new Set<Definition>();
   readonly tables: Node[] = [];
+  readonly stored = new Map<Node, Definition>();
   guessed = false;
   private nodes = 0;
 
@@ -86,6 +89,7 @@ class Expander {
       become(node, parquetScan(name, node, parsePath(name).base.split(".")[0] ?? name));
     } else {
       this.tables.push(node);
+      if (view) this.stored.set(node, view);
     }
   }
 

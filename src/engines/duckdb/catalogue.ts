@@ -1,8 +1,10 @@
 import type { DuckDBConnection } from "@duckdb/node-api";
 import { quoteIdentifier, quoteString } from "../../core/sql/quote.js";
 import { type Token, tokenise } from "../../core/sql/tokens.js";
-import type { Definition, MacroParameter, Place } from "../../engines/duckdb/context.js";
-import { SYSTEM } from "./own-statements.js";
+import type { Definition, MacroParameter, Place } from "./context.js";
+
+/** Every function in prunewatch's own SQL is qualified, since a macro of the application's could hide it. */
+export const SYSTEM = "system.main";
 
 const PLACE = "database_name AS database, schema_name AS schema";
 
