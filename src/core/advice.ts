@@ -48,6 +48,8 @@ export interface Advice {
   /** The share of the workload that filters on each. */
   filtered_columns: { name: string; share: number }[];
   current: Measurement;
+  /** True for a partitioned Delta or Iceberg table, which is measured on a copy in its order and size of row group. */
+  current_is_copy: boolean;
   /** Fewest bytes first. */
   candidates: MeasuredCandidate[];
   /** Null when the current layout is as good as any. */

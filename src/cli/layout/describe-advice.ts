@@ -48,7 +48,7 @@ function describeRanking(found: Advice): string[] {
   };
   return table([
     ["layout", "rows a group", "read a query", "of now", "size", "worse", "results"],
-    ["as it is now", "", ...bytes(current), "", "", ""],
+    [found.current_is_copy ? "as it is now (a copy)" : "as it is now", "", ...bytes(current), "", "", ""],
     ...candidates.map((candidate) => [
       ...[candidate.layout, formatNumber(candidate.row_group_rows), ...bytes(candidate)],
       ...[formatBytes(candidate.table_bytes), numbered(found, candidate.worse) || "-", results(candidate)],

@@ -19,18 +19,24 @@ const FILE = "CAST(stored.file_index AS BIGINT)";
 /**
  * A SELECT of the live rows in some files of a Delta or Iceberg table, under the table's names and types. It needs no
  * extension, and skips nothing on the word of the table's log. It opens the files that `filesOpened` gives.
+ * `extra` adds items to each scan of some of the files, which is named `stored`.
  */
-export async function tableSql(schema: TableSchema, files: DataFile[]): Promise<string> {
+export async function tableSql(
+  schema: TableSchema,
+  files: DataFile[],
+  extra?: (scanned: DataFile[]) => string[],
+): Promise<string> {
   if (files.length === 0) {
     const nulls = schema.fields.map((field) => `CAST(NULL AS ${typeOf(field)}) AS ${quoteIdentifier(field.name)}`);
     return `SELECT ${nulls.join(", ")} WHERE false`;
   }
   const selects: string[] = [];
-  for (const layout of await storedLayouts(schema, files)) selects.push(await selectOf(layout));
+  for (const layout of await storedLayouts(schema, files))
+    selects.push(await selectOf(layout, extra?.(layout.files) ?? []));
   return selects.join(" UNION ALL ");
 }
 
-async function selectOf({ schema, files }: StoredLayout): Promise<string> {
+async function selectOf({ schema, files }: StoredLayout, extra: string[]): Promise<string> {
   // Columns go by their place, since a table's own may be called `file_index`.
   const placed = schema.fields.map((field, place) => ({ ...field, name: `c${place}` }));
   const values = schema.fields.map((field, place) =>
@@ -44,7 +50,7 @@ async function selectOf({ schema, files }: StoredLayout): Promise<string> {
     ...(await withoutPositions(files)),
     ...withoutEqualRows(files, placed, values),
   ];
-  return `SELECT ${items.join(", ")} FROM ${scanOf(files, stored, schema.matchBy)} AS stored ${joins.join(" ")}`;
+  return `SELECT ${[...items, ...extra].join(", ")} FROM ${scanOf(files, stored, schema.matchBy)} AS stored ${joins.join(" ")}`;
 }
 
 function scanOf(files: FileVersion[], fields: Field[], matchBy: TableSchema["matchBy"]): string {

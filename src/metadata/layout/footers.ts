@@ -11,6 +11,7 @@ import type { DataFile, TableListing } from "../files/table.js";
 import { listTable } from "../files/table-files.js";
 import { type Chunk, type Footer, readFooter } from "../parquet/format/footer.js";
 import type { Leaf } from "../parquet/format/schema.js";
+import { ancestryOf } from "../tables/schema.js";
 import { type Range, rangeOf } from "./range.js";
 
 /** Enough to hide an object store's latency. */
@@ -118,7 +119,13 @@ export class Footers {
     this.bytesByCodec.set(chunk.codec, (this.bytesByCodec.get(chunk.codec) ?? 0) + chunk.pages.length);
   }
 
-  private columnOf({ name, path, type: { meaning: type } }: Leaf): Column {
+  /** A table with a log may have renamed a column since the file was written, or dropped it. */
+  private columnOf(leaf: Leaf): Column {
+    const { schema } = this.table;
+    const fields = (schema && ancestryOf(leaf, schema))?.map(({ name }) => name);
+    const path = fields ? [...fields, ...leaf.path.slice(fields.length)] : leaf.path;
+    const name = path.join(".") + (schema && !fields ? " (dropped)" : "");
+    const type = leaf.type.meaning;
     const typeName = nameOf(type);
     return remember(this.columnsByKey, `${typeName} ${name}`, () => {
       return { name, path, type, typeName, bytes: 0, ranges: [], pageIndexes: 0, bloomFilters: 0 };

@@ -34,11 +34,13 @@ export async function advise(
   const path = source.tables[table]?.path ?? "";
   const footers = await readWhole(path, request);
   const { rows, files } = footers;
-  const original = originalOf(footers, path);
+  const original = await originalOf(footers, path);
   const workshop = new Workshop(source, table, footers, scratch);
   const stride = strideFor(rows, sampleRows);
-  const sample = stride > 1 ? await takeSample(workshop, original, rows, stride) : undefined;
-  const from = sample ? originalOf(sample.copy, sample.copy.table.root) : original;
+  // This DuckDB does not prune on the partitions in a log, and would make such a table look worse than it is.
+  const needsStandIn = footers.table.format !== "parquet" && footers.partitionColumns.length > 0;
+  const sample = stride > 1 || needsStandIn ? await takeSample(workshop, original, footers, stride) : undefined;
+  const from = sample ? await originalOf(sample.copy, sample.copy.table.root) : original;
 
   const isAsListed = async (): Promise<boolean> => snapshotOf(await tableFiles(path)) === snapshotOf(files);
   const trials = new Trials(workshop, table, sample, isAsListed);
@@ -47,7 +49,7 @@ export async function advise(
   if (trials.queries.length === 0) {
     throw new UsageError(`No recorded query on ${table} can be replayed. ${trials.leftOut[0]?.reason ?? ""}`.trim());
   }
-  const current = await trials.measure();
+  const current = await trials.measure(needsStandIn ? sample?.copy : undefined);
   const filtered = sortableColumns(footers)
     .map((name) => ({ name, share: trials.shareOf(name) }))
     .filter(({ share }) => share > 0)
@@ -59,7 +61,8 @@ export async function advise(
     const best = choose(ranked, current);
     return {
       ...{ source: source.name, table, format: footers.table.format, rows },
-      sample: sample ? { rows: sample.copy.rows, one_in: stride } : null,
+      sample: sample && stride > 1 ? { rows: sample.copy.rows, one_in: stride } : null,
+      current_is_copy: needsStandIn,
       ...{ queries: trials.queries, left_out: trials.leftOut, filtered_columns: filtered, current, candidates: ranked },
       advice: best ? recommend(best, request, footers, original, losses.get(best) ?? []) : null,
       complete,
@@ -98,10 +101,10 @@ async function readWhole(path: string, { source, table }: AdviceRequest): Promis
 }
 
 /** Rows from all over the table, so that in groups as much smaller they are laid out as the table's would be. */
-async function takeSample(workshop: Workshop, original: Original, rows: number, stride: number): Promise<Sample> {
-  const some = `${original.rows} USING SAMPLE ${100 / stride} PERCENT (bernoulli, 1)`;
-  const copy = await workshop.write({ ...original, rows: some }, { order: KEPT, row_group_rows: 2 ** 17 });
-  return { copy, scale: rows / copy.rows };
+async function takeSample(workshop: Workshop, original: Original, footers: Footers, stride: number): Promise<Sample> {
+  const rows = stride > 1 ? `${original.rows} USING SAMPLE ${100 / stride} PERCENT (bernoulli, 1)` : original.rows;
+  const row_group_rows = Math.ceil(footers.rows / footers.groups.length / stride);
+  return { copy: await workshop.write({ ...original, rows }, { order: KEPT, row_group_rows }), scale: stride };
 }
 
 function sortableColumns({ columns, partitionColumns }: Footers): string[] {

@@ -1,22 +1,47 @@
 import { basename, dirname, join } from "node:path";
 import type { Ordering } from "../../../core/advice.js";
 import type { Source } from "../../../core/source.js";
-import { quoteIdentifier } from "../../../core/sql/quote.js";
+import { quoteIdentifier, quoteString } from "../../../core/sql/quote.js";
 import { statIfPresent } from "../../../metadata/files/file-version.js";
 import { escapeGlob, glob, globBase } from "../../../metadata/files/glob.js";
 import { isUnder } from "../../../metadata/files/source-files.js";
 import type { Footers } from "../../../metadata/layout/footers.js";
 import { CODECS } from "../../../metadata/parquet/decoding/codecs.js";
+import type { Field } from "../../../metadata/tables/schema.js";
 import { eachFile, tableScan } from "../layout/table-scan.js";
+import { tableSql } from "../table-sql.js";
+import { typeOf } from "../table-types.js";
 import type { Original } from "./statement.js";
 
 const WRITTEN_BY_DUCKDB = new Set(["UNCOMPRESSED", "SNAPPY", "GZIP", "BROTLI", "ZSTD", "LZ4_RAW"]);
 
 /** How to read all of a table so that a copy has the same columns, folders and compression. */
-export function originalOf(footers: Footers, path: string): Original {
-  const { partitionColumns, bytesByCodec, table } = footers;
-  const [[commonest = 0] = []] = [...bytesByCodec].sort(([, a], [, b]) => b - a);
+export async function originalOf(footers: Footers, path: string): Promise<Original> {
+  const { schema, files } = footers.table;
+  const [[commonest = 0] = []] = [...footers.bytesByCodec].sort(([, a], [, b]) => b - a);
   const codec = CODECS[commonest] ?? "";
+  const compression = (WRITTEN_BY_DUCKDB.has(codec) ? codec : "SNAPPY").toLowerCase();
+  if (!schema) return { ...ofBareFiles(footers, path), compression };
+  const partitionColumns = partitionFieldsOf(footers).map(({ name }) => name);
+  const rows = `SELECT * FROM (${await tableSql(schema, files)})`;
+  return { rows, partitionColumns, holdsPartitionColumns: false, compression };
+}
+
+/** A SELECT that gives a copy of a Delta or Iceberg table that table's columns, which its folders' names would not. */
+export function viewOfCopy(footers: Footers, pattern: string): string | undefined {
+  const columns = footers.table.schema?.fields.map(({ name }) => quoteIdentifier(name));
+  const types = partitionFieldsOf(footers).map((field) => `${quoteString(field.name)}: ${quoteString(typeOf(field))}`);
+  const hive = types.length > 0 ? `, hive_partitioning = true, hive_types = {${types.join(", ")}}` : "";
+  return columns && `SELECT ${columns.join(", ")} FROM read_parquet(${quoteString(pattern)}${hive})`;
+}
+
+/** Iceberg's other partitions, such as days of a timestamp, are no columns. */
+function partitionFieldsOf({ table, partitionColumns }: Footers): Field[] {
+  return table.schema?.fields.filter(({ name }) => partitionColumns.includes(name)) ?? [];
+}
+
+function ofBareFiles(footers: Footers, path: string): Omit<Original, "compression"> {
+  const { partitionColumns, table } = footers;
   const isHeld = (name: string): boolean => footers.columnsNamed(name).length > 0;
   const holdsPartitionColumns = partitionColumns.length > 0 && partitionColumns.every(isHeld);
   const readsFolders = partitionColumns.length > 0 && !holdsPartitionColumns;
@@ -33,7 +58,6 @@ export function originalOf(footers: Footers, path: string): Original {
     rows: `SELECT ${columns} FROM ${tableScan(footers, patternsOf(footers, path), options)}`,
     partitionColumns,
     holdsPartitionColumns,
-    compression: (WRITTEN_BY_DUCKDB.has(codec) ? codec : "SNAPPY").toLowerCase(),
   };
 }
 

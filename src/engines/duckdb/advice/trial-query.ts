@@ -15,6 +15,7 @@ import { guard } from "../sql/guard.js";
 import { Names } from "../sql/names.js";
 import { pathsOf, patternOf, scansOf } from "../sql/scans.js";
 import { deskFor } from "../workbench.js";
+import { viewOfCopy } from "./original.js";
 
 const PHYSICAL_COLUMNS = new Set(["filename", "file_index", "file_row_number"]);
 
@@ -59,10 +60,13 @@ export class TrialQueries {
       throw new Inconclusive("not_replayable", "The query reads file names or row numbers, which any rewrite changes.");
     }
     const on = async (folder: string): Promise<Replay> => {
-      const expression = string(join(escapeGlob(folder), "**", "*.parquet"));
-      for (const scan of scans) scan.function?.arguments?.splice(0, 1, { expression });
+      const pattern = join(escapeGlob(folder), "**", "*.parquet");
+      for (const scan of scans) scan.function?.arguments?.splice(0, 1, { expression: string(pattern) });
       const sql = await (await deskFor(context.settings)).parser.print(query);
-      return { sql, parameters: recorded.parameters, context: { ...context, definitions: [] } };
+      const view = viewOfCopy(this.footers, pattern);
+      const { database, schema } = context;
+      const definitions = view ? [{ kind: "view", name: this.table, database, schema, sql: view }] : [];
+      return { sql, parameters: recorded.parameters, context: { ...context, definitions } };
     };
     return { recorded, filtered: filteredIn(query), on };
   }

@@ -45,18 +45,22 @@ export class Trials {
 
   /** A shape is kept if any of its runs can be replayed. */
   async add(recorded: RecordedQuery, queries: TrialQueries): Promise<void> {
-    const trials: Trial[] = [];
     let reason =
       recorded.replays.length === 0 ? "No run of it was sampled with its text." : "It does not read the table.";
+    const leaveOut = (error: unknown): undefined => {
+      reason = error instanceof Inconclusive ? error.message : "It could not be run.";
+    };
+    // In two passes, since each change of files takes a new sandbox.
+    const runnable: Omit<Trial, "expected">[] = [];
     for (const replay of recorded.replays) {
-      try {
-        const query = await queries.prepare(replay);
-        if (!query) continue;
-        const now = await this.run(query, undefined, "pruned");
-        trials.push({ query, now, expected: await this.run(query, this.sample?.copy, "reference") });
-      } catch (error) {
-        reason = error instanceof Inconclusive ? error.message : "It could not be run.";
-      }
+      const query = await queries.prepare(replay).catch(leaveOut);
+      const now = query && (await this.run(query, undefined, "pruned").catch(leaveOut));
+      if (query && now) runnable.push({ query, now });
+    }
+    const trials: Trial[] = [];
+    for (const trial of runnable) {
+      const expected = await this.run(trial.query, this.sample?.copy, "reference").catch(leaveOut);
+      if (expected) trials.push({ ...trial, expected });
     }
     if (trials.length > 0) this.shapes.push({ recorded, trials });
     else if (recorded.namesTable) this.leftOut.push({ ...describe(recorded), reason });
@@ -95,9 +99,9 @@ export class Trials {
   /** A query may leave ties or the order of a float sum to the engine. Its settled form has one answer in any layout. */
   private async compare({ query, expected }: Trial, result: Result, copy?: Footers): Promise<Comparison> {
     if (result.checksum === expected.checksum) return "same";
-    const { ties, floats, unsettled } = expected.freedom;
-    if (unsettled) return "unchecked";
-    const variant = ties === "none" && !floats ? "as_written" : "settled";
+    const { freedom } = expected;
+    if (!freedom || freedom.unsettled) return "unchecked";
+    const variant = freedom.ties === "none" && !freedom.floats ? "as_written" : "settled";
     try {
       const reference = await this.run(query, this.sample?.copy, "reference", variant);
       if ((await this.run(query, copy, "pruned", variant)).checksum === reference.checksum) return "same";

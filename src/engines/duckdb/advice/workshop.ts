@@ -7,6 +7,7 @@ import type { Replay } from "../../../core/replay.js";
 import type { Source } from "../../../core/source.js";
 import { Inconclusive } from "../../../core/verdict.js";
 import { snapshotOf } from "../../../metadata/files/snapshot.js";
+import { snapshotOfTables } from "../../../metadata/files/table-snapshot.js";
 import { Footers } from "../../../metadata/layout/footers.js";
 import type { Freedom, Side, Variant } from "../../engine.js";
 import { open } from "../open.js";
@@ -20,7 +21,8 @@ export interface Result {
   bytes: number;
   /** The share of the files that partition pruning left. */
   shareOfFiles: number;
-  freedom: Freedom;
+  /** Of a reference run. */
+  freedom?: Freedom;
 }
 
 /** Writes copies of a table under the scratch folder, and runs untrusted queries on them as a rerun would. */
@@ -34,7 +36,9 @@ export class Workshop {
     footers: Footers,
     private readonly scratch: string,
   ) {
-    this.snapshot = snapshotOf(footers.files);
+    this.snapshot = footers.table.schema
+      ? snapshotOfTables(new Map([[table, footers.table]]))
+      : snapshotOf(footers.files);
   }
 
   /** Only prunewatch's own statement runs here, so this DuckDB is not locked. */
@@ -83,7 +87,8 @@ export class Workshop {
       });
       const { bytesOpened: bytes = Number.NaN, partitionsRead = 1, partitionsConsidered = 1 } = counters;
       const shareOfFiles = partitionsRead / partitionsConsidered;
-      return { checksum: checksum.value, bytes, shareOfFiles, freedom: await rerun.freedom() };
+      const freedom = side === "reference" ? await rerun.freedom() : undefined;
+      return { checksum: checksum.value, bytes, shareOfFiles, freedom };
     } catch (error) {
       throw isLate ? new Inconclusive("over_budget", "The query takes longer than budget.time.") : error;
     } finally {

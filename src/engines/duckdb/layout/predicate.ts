@@ -32,8 +32,10 @@ export async function parsePredicate(text: string, parser: Parser): Promise<Filt
 export async function printExpression(node: Node, parser: Parser): Promise<string> {
   const printed = await parser.print({ ...(await parser.parse("SELECT 1")), where_clause: node });
   const sql = printed.slice(HEAD.length);
-  await vet(sql, parser);
-  return sql;
+  const vetted = await vet(sql, parser);
+  // DuckDB puts brackets around most conditions, which a reader can do without.
+  const bare = sql.startsWith("(") && (await vet(sql.slice(1, -1), parser).catch(() => undefined));
+  return isDeepStrictEqual(bare, vetted) ? sql.slice(1, -1) : sql;
 }
 
 async function vet(text: string, parser: Parser): Promise<Node> {

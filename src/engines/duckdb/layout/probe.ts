@@ -1,9 +1,10 @@
 import type { DuckDBValue } from "@duckdb/node-api";
 import type { Budget } from "../../../core/source.js";
-import type { Footers, LaidOutFile } from "../../../metadata/layout/footers.js";
+import { filesOpened } from "../../../metadata/files/table.js";
+import type { Footers } from "../../../metadata/layout/footers.js";
 import { failureOf } from "../failure.js";
 import { Sandbox } from "../sandbox.js";
-import { eachFile, tableScan } from "./table-scan.js";
+import { scanWithPlaces } from "./table-scan.js";
 
 /** What DuckDB did with one condition. */
 export interface Trace {
@@ -22,22 +23,20 @@ export interface Matches {
 
 /** Asks DuckDB itself which row groups it reads, so there is no model of its pruning that could be wrong. */
 export class Probe {
-  private readonly scan: string;
-
   private constructor(
     private readonly sandbox: Sandbox,
     private readonly footers: Footers,
-  ) {
-    this.scan = tableScan(footers, eachFile(footers));
-  }
+    private readonly scan: string,
+  ) {}
 
   static async open(footers: Footers, budget: Budget, scratch: string): Promise<Probe> {
+    const scan = await scanWithPlaces(footers);
     const sandbox = await Sandbox.create(budget, scratch);
     await sandbox.connection.run("CALL enable_logging(['PhysicalOperator'])");
-    await sandbox.lockTo(footers.files);
+    await sandbox.lockTo(filesOpened(footers.files));
     // Within one transaction the clock stands still, so now() is the same in every run.
     await sandbox.connection.run("BEGIN");
-    return new Probe(sandbox, footers);
+    return new Probe(sandbox, footers, scan);
   }
 
   async trace(condition: string): Promise<Trace> {
@@ -48,10 +47,14 @@ export class Probe {
     const events = "FROM duckdb_logs_parsed('PhysicalOperator') WHERE event = 'ReadRowGroup'";
     const read = await this.ask(`SELECT info['file'], info['row_group_id'] ${events}`);
     const [[pushed] = []] = await this.ask(`SELECT parameters['Filters'] ${events} LIMIT 1`);
-    const byPath = new Map(this.footers.files.map((file) => [file.path, file]));
-    const indexOf = ([path, group]: DuckDBValue[]): number =>
-      (byPath.get(String(path)) as LaidOutFile).firstGroup + Number(group);
-    return { read: new Set(read.map(indexOf)), rows: Number(rows), pushed: String(pushed ?? "") };
+    const firstGroups = new Map(this.footers.files.map(({ path, firstGroup }) => [path, firstGroup]));
+    // The log also has the files of deletes, which are none of the table's.
+    const groups = read
+      .filter(([path]) => firstGroups.has(String(path)))
+      .map(([path, group]) => (firstGroups.get(String(path)) ?? 0) + Number(group));
+    if (groups.length === 0 && Number(rows) > 0)
+      throw new Error("DuckDB's log does not name the row groups that it read.");
+    return { read: new Set(groups), rows: Number(rows), pushed: String(pushed ?? "") };
   }
 
   /** By row group, with pruning off. A filter may rely on an earlier one to keep away rows that it would fail on. */
@@ -90,7 +93,7 @@ export class Probe {
   /** The text of each constant as a value of the column, or null where it is none. */
   async spell(column: string, constants: string[]): Promise<(string | null)[]> {
     const [[, type] = []] = await this.ask(`DESCRIBE SELECT ${column} FROM ${this.scan}`);
-    const [texts = []] = await this.ask(`SELECT ${constants.map((sql) => `TRY_CAST(${sql} AS ${type})::VARCHAR`)}`);
+    const [texts = []] = await this.ask(`SELECT ${constants.map((sql) => `TRY_CAST((${sql}) AS ${type})::VARCHAR`)}`);
     return texts.map((text) => (text === null ? null : String(text)));
   }
 

@@ -4,7 +4,8 @@ import type { Fate, FilterReport, PredicateReport } from "../../../core/layout.j
 import type { Footers, Group, LaidOutFile } from "../../../metadata/layout/footers.js";
 import { partitionsAmong } from "../../../metadata/layout/summary.js";
 import { EngineFailure } from "../../engine.js";
-import type { Filter } from "./predicate.js";
+import { caveatOf } from "../logged-tables.js";
+import { columnNamesIn, type Filter } from "./predicate.js";
 import type { Matches, Probe, Trace } from "./probe.js";
 import { whyNotPruned } from "./why-not-pruned.js";
 
@@ -22,8 +23,11 @@ const sum = (values: number[]): number => values.reduce((total, value) => total 
 export async function tryPredicate(filters: Filter[], footers: Footers, probe: Probe): Promise<Trial> {
   const { groups, files } = footers;
   const condition = filters.map(({ sql }) => `(${sql})`).join(" AND ");
-  const whole = await probe.trace(condition);
+  const traced = await probe.trace(condition);
   const matches = await probe.matches(filters.map(({ sql }) => sql));
+  const passing = filters.map((_, index) => matches.map(({ alone }) => alone[index] ?? 0));
+  const ruledOut = filters.map((filter, index) => ruledOutByLog(filter, passing[index] ?? [], footers));
+  const whole = without(traced, ruledOut.flat());
   const marks = matches.map(({ surviving }, group) => markOf(whole.read.has(group), surviving.at(-1) ?? 0));
   const withFate = (wanted: Fate): (Group & { matches: number })[] =>
     marks.flatMap(({ fate, matches }, group) => (fate === wanted ? { ...(groups[group] as Group), matches } : []));
@@ -36,20 +40,20 @@ export async function tryPredicate(filters: Filter[], footers: Footers, probe: P
 
   const reports: FilterReport[] = [];
   for (const [index, filter] of filters.entries()) {
-    const alone = filters.length === 1 ? whole : await probe.trace(filter.sql).catch(ignoreFailure);
-    const passing = matches.map(({ alone }) => alone[index] ?? 0);
+    const own = filters.length === 1 ? traced : await probe.trace(filter.sql).catch(ignoreFailure);
+    const alone = own && without(own, ruledOut[index] ?? []);
     reports.push({
       sql: filter.sql,
       rows_surviving: sum([...whole.read].map((group) => (matches[group] as Matches).surviving[index] ?? 0)),
       groups_read: alone?.read.size ?? null,
-      why_not_pruned: alone ? whyNotPruned(filter, alone, passing, footers) : [],
+      why_not_pruned: alone ? whyNotPruned(filter, alone, passing[index] ?? [], footers) : [],
     });
   }
   const report: PredicateReport = {
     verdict: isFault ? "fault" : "sound",
     detail: isFault
       ? `DuckDB returns ${count(whole.rows, "row")} with pruning on, and ${count(rows_matching, "row")} with it off.`
-      : "No skipped group holds a match.",
+      : `No skipped group holds a match. ${caveatOf([footers.table]) ?? ""}`.trim(),
     engine_version: version(),
     partitions_read: partitionsAmong(read.map(({ fileIndex }) => files[fileIndex] as LaidOutFile)),
     groups_considered: groups.length,
@@ -65,6 +69,24 @@ export async function tryPredicate(filters: Filter[], footers: Footers, probe: P
     filters: reports,
   };
   return { report, marks };
+}
+
+/** This DuckDB knows no log. Any reader that does would leave these groups' files closed, on their partition alone. */
+function ruledOutByLog({ node }: Filter, passing: number[], { table, files, groups }: Footers): number[] {
+  if (!table.schema) return [];
+  const names = columnNamesIn(node).map((name) => name.toLowerCase());
+  const opened = files.map(({ partition }) => {
+    const keys = Object.keys(partition).map((key) => key.toLowerCase());
+    return !names.every((name) => keys.includes(name));
+  });
+  for (const [group, { fileIndex }] of groups.entries()) if (passing[group]) opened[fileIndex] = true;
+  return groups.flatMap(({ fileIndex }, group) => (opened[fileIndex] ? [] : group));
+}
+
+function without(trace: Trace, groups: number[]): Trace {
+  const read = new Set(trace.read);
+  for (const group of groups) read.delete(group);
+  return { ...trace, read };
 }
 
 function markOf(wasRead: boolean, matches: number): Trial["marks"][number] {

@@ -71,7 +71,7 @@ function flawsOf(column: Column, { read }: Trace, needed: number, { groups, file
   const partitions = partitionsAmong(files);
   const detail = [
     `The ranges of ${column.name} overlap${partitions > 1 && depth <= SLACK * partitions ? " across partitions" : ""}.`,
-    `A point lookup reads ${percent(depth, groups.length)} of the groups, and the rows that pass would fill ${needed}.`,
+    `A point lookup reads ${percent(depth, groups.length)} of the groups, and the rows that pass would fill ${count(needed, "group")}.`,
     ...(widened.length > 0 ? [`Outliers or late rows widen ${count(widened.length, "group")}.`] : []),
   ];
   return [...missing, ...because("overlap", detail.join(" "))];
