@@ -89,6 +89,7 @@ test("the demo catches its planted fault", async () => {
   expect(code).toBe(0);
   const [, revenueAndChecksum] = /clustered +1 of 18 .*?iB +(\S+ +v1:\w+)/.exec(stdout);
   expect(stdout).toMatch(new RegExp(`shuffled +18 of 18 .*${revenueAndChecksum}`));
+  expect(stdout).toMatch(/random +32 of 32 .*\n +by_time +\d of 32 /);
   expect(stdout).toMatch(/full scan +15 of 15 +120 of 120 .* 100% +match/);
   expect(stdout).toMatch(/all three +1 of 15 +1 of 120 /);
   expect(stdout).toMatch(/narrowed +0 of 18 .*mismatch\n +widened .* match\n +no-statistics .* match/);

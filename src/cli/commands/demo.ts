@@ -13,6 +13,7 @@ import type { Config } from "../config/config.js";
 import { parseOption } from "../config/option.js";
 import { port } from "../config/schema.js";
 import { writeSales, writeTrips } from "../demo/data.js";
+import { eventTables, tellFourOrders, tryFourOrders } from "../demo/four-orders.js";
 import { type Played, tellStory } from "../demo/story.js";
 import { runTraffic } from "../demo/traffic.js";
 import { runWorkload, SOURCE, type Step } from "../demo/workload.js";
@@ -33,9 +34,10 @@ export async function demo(options: { once?: boolean; port?: string }): Promise<
   let service: Service | undefined;
   try {
     console.error("Starting a scratch Postgres, and writing Parquet files…\n");
+    const orders = await tryFourOrders(join(folder, "data"), folder);
     service = await startService(configFor(folder, listenOn), { folder: join(folder, "store") }, log);
     const played = await play(join(folder, "data"), service);
-    print(tellStory(played));
+    print(tellStory(played, tellFourOrders(orders)));
     const caught = [...played.values()].every(
       ({ layoutVersion, span }) => span.verdict === (layoutVersion === "narrowed" ? "mismatch" : "match"),
     );
@@ -55,7 +57,8 @@ export async function demo(options: { once?: boolean; port?: string }): Promise<
 
 function configFor(folder: string, port: number): Config {
   const roots = [join(folder, "data")];
-  const source: Source = { name: SOURCE, engine: "duckdb", tables: {}, roots, budget: DEFAULT_BUDGET };
+  const tables = eventTables(join(folder, "data"));
+  const source: Source = { name: SOURCE, engine: "duckdb", tables, roots, budget: DEFAULT_BUDGET };
   const sampling = { rate: 1, cooldownSeconds: DEFAULT_COOLDOWN_SECONDS };
   return { sources: new Map([[SOURCE, source]]), sampling, host: "127.0.0.1", port, tokens: [] };
 }

@@ -21,7 +21,7 @@ interface Event {
 
 const band = (from: number): string => `BETWEEN ${from} AND ${from + Math.round((SIDE * BOX_PERCENT) / 100) - 1}`;
 
-export const BOX = `time ${band(300)} AND tenant ${band(550)}`;
+const BOX = `time ${band(300)} AND tenant ${band(550)}`;
 
 /** Interleaves the bits of both values, with outliers at the edge of the square. */
 function zValue({ time, tenant }: Event): number {
@@ -30,17 +30,22 @@ function zValue({ time, tenant }: Event): number {
 }
 
 /** By the name of its file. The events are made in random order. */
-export const ORDERS: Record<string, (event: Event) => number> = {
+const ORDERS: Record<string, (event: Event) => number> = {
   random: () => 0,
   by_time: ({ time }) => time,
   by_tenant: ({ tenant }) => tenant,
   z_order: zValue,
 };
 
-export const fileOf = (folder: string, order: string): string => join(folder, "events", `${order}.parquet`);
+const fileOf = (folder: string, order: string): string => join(folder, "events", `${order}.parquet`);
+
+/** So that the console can draw them. */
+export function eventTables(folder: string): Source["tables"] {
+  return Object.fromEntries(Object.keys(ORDERS).map((order) => [`events_${order}`, { path: fileOf(folder, order) }]));
+}
 
 /** Events fill a square evenly. An outlier lies anywhere within half a side of it. */
-export function writeEvents(folder: string): void {
+function writeEvents(folder: string): void {
   const below = seeded(3);
   const events = Array.from({ length: ROWS }, (): Event => {
     const isOutlier = below(100) < OUTLIER_PERCENT;
@@ -72,7 +77,7 @@ export async function tryFourOrders(folder: string, scratch: string): Promise<Ma
 export function tellFourOrders(reports: Map<string, LayoutReport>): string[] {
   return [
     `   events: ${count(ROWS, "row")} of (time, tenant) in groups of ${GROUP_ROWS}, with ${OUTLIER_PERCENT}% outliers, in four orders.`,
-    `   A box ${BOX_PERCENT}% wide on both columns, as \`prunewatch layout --where\` sees it:`,
+    `   A box ${BOX_PERCENT}% wide on both columns, ${BOX}:`,
     "",
     ...table([
       ["order", "groups read", "for nothing", "rows read", "matches", "one time reads", "one tenant reads"],

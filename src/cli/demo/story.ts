@@ -11,9 +11,17 @@ export type Played = Step & { answer: string; span: VerifiedSpan };
 const groups = ({ span }: Played): string => partOf(span.groups_read, span.groups_considered);
 const bytes = ({ span }: Played): string => formatBytes(span.bytes_opened ?? Number.NaN);
 
-export function tellStory(played: Map<Step, Played>): string[] {
+export function tellStory(played: Map<Step, Played>, fourOrders: string[]): string[] {
   const of = (steps: Step[]): Played[] => steps.flatMap((step) => played.get(step) ?? []);
-  return [...tellLayouts(of(STEPS.layouts)), "", ...tellTrips(of(STEPS.trips)), "", ...tellFooters(of(STEPS.footers))];
+  return [
+    ...tellLayouts(of(STEPS.layouts)),
+    "",
+    ...fourOrders,
+    "",
+    ...tellTrips(of(STEPS.trips)),
+    "",
+    ...tellFooters(of(STEPS.footers)),
+  ];
 }
 
 function revenueTable(heading: string, steps: Played[]): string[] {
