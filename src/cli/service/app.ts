@@ -11,6 +11,7 @@ import { apiRoutes } from "../../dashboards/api.js";
 import { backfillRoutes } from "../../dashboards/backfills/routes.js";
 import { Signer } from "../../dashboards/backfills/signer.js";
 import { consoleRoutes, renderError } from "../../dashboards/console/routes.js";
+import { rowGroupRoutes } from "../../dashboards/console/row-groups-page.js";
 import { incidentRoutes } from "../../dashboards/incident-routes.js";
 import { labelRoutes } from "../../dashboards/label-routes.js";
 import { metricsRoutes } from "../../dashboards/metrics/metrics.js";
@@ -44,7 +45,7 @@ export function createApp(store: Store, config: Config, runs: (part: Part) => bo
       return context.text("ok\n");
     })
     .use(identifyCaller(tokens))
-    .on("POST", "/api/*", bodyLimit({ maxSize: MAX_API_BODY_BYTES, onError: refuseBody }))
+    .on("POST", ["/api/*", "/row-groups"], bodyLimit({ maxSize: MAX_API_BODY_BYTES, onError: refuseBody }))
     .route("/", incidentRoutes(store, runs("reconciler") ? sources : new Map()))
     .route("/", labelRoutes(store, sources))
     .route("/", metricsRoutes(store, [...sources.keys()]))
@@ -53,6 +54,7 @@ export function createApp(store: Store, config: Config, runs: (part: Part) => bo
     .route("/", adviceRoutes(store, sources))
     .route("/", backfillRoutes(store, sources, signer))
     .route("/", consoleRoutes(store))
+    .route("/", rowGroupRoutes(sources))
     .route("/", apiRoutes(store));
   if (runs("collector")) {
     app.route(

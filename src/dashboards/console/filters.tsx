@@ -61,7 +61,7 @@ interface ChoiceProps {
   chosen?: string;
 }
 
-function Choice({ name, title, none, values, chosen }: ChoiceProps): JSX.Element {
+export function Choice({ name, title, none, values, chosen }: ChoiceProps): JSX.Element {
   return (
     <label>
       {title}

@@ -4,7 +4,7 @@ import type { Child } from "hono/jsx";
 import { DASHBOARDS } from "../panels/dashboards.js";
 import { linkTo, type View } from "./view.js";
 
-const TABS = DASHBOARDS.map(({ title, path }) => ({ title, path }));
+const TABS = [...DASHBOARDS.map(({ title, path }) => ({ title, path })), { title: "Row groups", path: "/row-groups" }];
 
 interface PageProps {
   title: string;

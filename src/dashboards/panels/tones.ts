@@ -15,6 +15,8 @@ export const TONES: Record<string, Tone> = {
   "partly verified": "fair",
   unverified: "neutral",
   "wrong answers": "bad",
+  sound: "good",
+  fault: "bad",
 
   page: "bad",
   warning: "doubtful",
