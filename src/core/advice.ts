@@ -73,12 +73,14 @@ export interface MeasuredCandidate extends Candidate, Measurement {
   table_bytes: number;
   /** The hashes of the queries that read more than they do now. */
   worse: string[];
+  /** How the copy differs from the table besides its layout, as sentences. */
+  differences: string[];
 }
 
 export interface Recommendation extends MeasuredCandidate {
   /** For a Delta table `OPTIMIZE`, for a folder of Parquet `COPY`. Null where there is none for the format. */
   statement: string | null;
-  notes: string[];
+  note: string;
 }
 
 export function describeOrdering({ kind, columns }: Ordering): string {

@@ -2,6 +2,7 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { DuckDBConnection } from "@duckdb/node-api";
 import { expect, onTestFinished, test } from "vitest";
+import { describeAdvice } from "../../src/cli/layout/describe-advice.js";
 import { instrumentDuckDB, shutdown } from "../../src/client/index.js";
 import { advise } from "../../src/engines/duckdb/advice/advise.js";
 import { optimizeStatement } from "../../src/engines/duckdb/advice/statement.js";
@@ -85,17 +86,18 @@ test("recorded queries become advice that holds no literal, and the table is lef
     code: 2,
     stderr: expect.stringContaining("days must be"),
   });
-  const [json, text] = [await run("operate", "--json"), await run("operate")];
-  expect([json.code, text.code]).toEqual([0, 0]);
+  const json = await run("operate", "--json");
+  expect(json.code).toBe(0);
+  const text = describeAdvice(JSON.parse(json.stdout)).join("\n");
   const { advice, queries, left_out, candidates } = JSON.parse(json.stdout);
   expect(queries.map(({ spans }) => spans)).toEqual([5, 1]);
   expect(left_out).toHaveLength(3);
   expect(advice).toMatchObject({ worse: [queries[1].query_hash], changed: [], unchecked: [] });
   expect(advice.order.columns[0]).toBe("tenant");
   expect(new Set(candidates.map(({ row_group_rows }) => row_group_rows)).size).toBeGreaterThan(1);
-  expect(text.stdout).toContain(advice.statement);
-  expect(text.stdout).toContain("Q2 worse");
-  expect(json.stdout + text.stdout).not.toMatch(/secret|777000/);
+  expect(text).toContain(advice.statement);
+  expect(text).toContain("Q2 worse");
+  expect(json.stdout + text).not.toMatch(/secret|777000/);
   expect([snapshotOf(await tableFiles(table)), readdirSync(lake)]).toEqual([before, ["events"]]);
 }, 180_000);
 
@@ -161,6 +163,14 @@ test("a result that pruning changes today is reported, and the time limit is kep
   const table = writeNumbers(join(scratch(), "events.parquet"), raiseMinimum);
   const found = await adviseOn(table, [shape("lookup", 1, "FROM events WHERE v = 1000")], { seconds: 0 });
   expect(found).toMatchObject({ current: { changed: ["lookup"] }, complete: false, candidates: [], advice: null });
+});
+
+test("a copy that changes a result is never advised, and the reason is given", async () => {
+  const table = await writeEvents(join(scratch(), "events"));
+  await duck(`COPY (SELECT *, 1 AS later FROM (${EVENTS}) LIMIT 1) TO '${table}/later.parquet'`);
+  const found = await adviseOn(table, [shape("all", 1, "FROM events WHERE tenant = 4")]);
+  expect([found.advice, found.candidates[0].changed]).toEqual([null, ["all"]]);
+  expect(describeAdvice(found).join("\n")).toMatch(/CHANGED: Q1.*SELECT \* shows them: later/s);
 });
 
 test("Delta's statement quotes its names", () => {

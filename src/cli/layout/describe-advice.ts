@@ -70,12 +70,15 @@ function describeQueries({ queries, current, advice }: Advice): string[] {
 
 function describeChoice({ advice, current, candidates }: Advice): string[][] {
   if (candidates.length === 0) return [];
-  if (!advice) return [["Advice: keep the layout. No candidate reads a tenth less with the same results."]];
-  const { layout, row_group_rows, bytes_read, statement, notes } = advice;
+  if (!advice) {
+    const { differences = [] } = candidates.find(({ changed }) => changed.length > 0) ?? {};
+    return [["Advice: keep the layout. No candidate reads a tenth less with the same results."], differences];
+  }
+  const { layout, row_group_rows, bytes_read, statement, note, differences } = advice;
   const gain = `It reads ${percent(bytes_read, current.bytes_read)} of the bytes.`;
   return [
     [`Advice: ${layout}, in row groups of ${count(row_group_rows, "row")}. ${gain}`],
     statement?.split("\n") ?? [],
-    notes,
+    [note, ...differences],
   ];
 }

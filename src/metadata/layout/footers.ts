@@ -81,6 +81,12 @@ export class Footers {
     return [...new Set(this.files.flatMap(({ partition }) => Object.keys(partition)))];
   }
 
+  /** Those that some row group lacks, or has in another type. */
+  get patchyColumns(): string[] {
+    const patchy = this.columns.filter(({ ranges }) => ranges.filter(Boolean).length < this.groups.length);
+    return [...new Set(patchy.map(({ name }) => name))];
+  }
+
   /** SQL names ignore case. */
   columnsNamed(name: string): Column[] {
     return this.columns.filter((column) => column.name.toLowerCase() === name.toLowerCase());

@@ -14,7 +14,7 @@ import { partitionsAmong } from "../../../metadata/layout/summary.js";
 import { requireAffordable } from "../../affordable.js";
 import { groupSizesFor, orderingsFor, strideFor } from "./candidates.js";
 import { originalOf } from "./original.js";
-import { choose, lossesIn, MARGIN, recommend } from "./recommend.js";
+import { choose, differencesOf, MARGIN, recommend } from "./recommend.js";
 import { search } from "./search.js";
 import type { Original } from "./statement.js";
 import { TrialQueries } from "./trial-query.js";
@@ -56,7 +56,6 @@ export async function advise(
     .sort((a, b) => b.share - a.share);
 
   const ranked: MeasuredCandidate[] = [];
-  const losses = new Map<MeasuredCandidate, string[]>();
   const adviceSoFar = (complete: boolean): Advice => {
     const best = choose(ranked, current);
     return {
@@ -64,7 +63,7 @@ export async function advise(
       sample: sample && stride > 1 ? { rows: sample.copy.rows, one_in: stride } : null,
       current_is_copy: needsStandIn,
       ...{ queries: trials.queries, left_out: trials.leftOut, filtered_columns: filtered, current, candidates: ranked },
-      advice: best ? recommend(best, request, footers, original, losses.get(best) ?? []) : null,
+      advice: best ? recommend(best, request, footers, original) : null,
       complete,
     };
   };
@@ -77,8 +76,8 @@ export async function advise(
       ...{ layout: describeOrdering(order), order, row_group_rows: size, ...measured },
       table_bytes: Math.round(totalSize(copy.files) * (sample?.scale ?? 1)),
       worse: trials.queries.filter(isWorse).map(({ query_hash }) => query_hash),
+      differences: differencesOf(copy, footers),
     };
-    losses.set(candidate, lossesIn(copy, footers));
     workshop.discard(copy);
     ranked.push(candidate);
     ranked.sort((a, b) => a.bytes_read - b.bytes_read);

@@ -17,35 +17,30 @@ export function recommend(
   { source, table }: AdviceRequest,
   { table: { format, root } }: Footers,
   original: Original,
-  losses: string[],
 ): Recommendation {
   if (format === "parquet") {
     const target = targetFor(source, table, root, best.order);
-    const notes = [
-      "It writes a new folder and leaves the table alone. Point readers at it when it is done.",
-      ...losses,
-    ];
-    return { ...best, statement: copyStatement(original, best, target), notes };
+    const note = "It writes a new folder and leaves the table alone. Point readers at it when it is done.";
+    return { ...best, statement: copyStatement(original, best, target), note };
   }
-  const notes = ["The figures are for files that DuckDB wrote. The table's own writer sizes its files and row groups."];
-  return { ...best, statement: format === "delta" ? optimizeStatement(root, best.order) : null, notes };
+  const note = "The figures are for files that DuckDB wrote. The table's own writer sizes its files and row groups.";
+  return { ...best, differences: [], statement: format === "delta" ? optimizeStatement(root, best.order) : null, note };
 }
 
-/** What the table has that a copy by DuckDB lacks, though DuckDB's own queries cannot tell. */
-export function lossesIn(copy: Footers, table: Footers): string[] {
-  const retyped = table.columns.flatMap(({ name, typeName }) => {
-    const [written] = copy.columnsNamed(name);
-    return written && written.typeName !== typeName ? `${name} as ${written.typeName}, not ${typeName}` : [];
-  });
+/** DuckDB's own queries cannot tell most of these, since it reads both alike. */
+export function differencesOf(copy: Footers, table: Footers): string[] {
+  const pairs = table.columns.flatMap((before) => copy.columnsNamed(before.name).map((after) => ({ before, after })));
+  const retyped = pairs
+    .filter(({ before, after }) => before.typeName !== after.typeName)
+    .map(({ before, after }) => `${before.name} from ${before.typeName} to ${after.typeName}`);
   const lost = (aid: "pageIndexes" | "bloomFilters"): string[] =>
-    table.columns
-      .filter((column) => column[aid] > 0 && !copy.columnsNamed(column.name)[0]?.[aid])
-      .map(({ name }) => name);
-  return Object.entries({
-    "": retyped,
-    "no page index for ": lost("pageIndexes"),
-    "no bloom filter for ": lost("bloomFilters"),
-  })
-    .filter(([, items]) => items.length > 0)
-    .map(([what, items]) => `DuckDB writes ${what}${items.join(what ? ", " : "; ")}.`);
+    pairs.filter(({ before, after }) => before[aid] > 0 && after[aid] === 0).map(({ before }) => before.name);
+  const sentence = (start: string, items: string[]): string[] =>
+    items.length > 0 ? [`${start}: ${items.join(", ")}.`] : [];
+  return [
+    ...sentence("DuckDB changes these types, which can lose precision", retyped),
+    ...sentence("Only some files have these columns, and in a copy SELECT * shows them", table.patchyColumns),
+    ...sentence("These columns lose their page index", lost("pageIndexes")),
+    ...sentence("These columns lose their bloom filter", lost("bloomFilters")),
+  ];
 }

@@ -6,8 +6,7 @@ import { tableSql } from "../table-sql.js";
 
 /** A call of `read_parquet` on these patterns that loses no column of the table. */
 export function tableScan(footers: Footers, patterns: string[], options: string[] = []): string {
-  const { groups, columns } = footers;
-  const schemasDiffer = columns.some(({ ranges }) => ranges.filter(Boolean).length < groups.length);
+  const schemasDiffer = footers.patchyColumns.length > 0;
   const paths = patterns.map(quoteString).join(", ");
   const given = [patterns.length === 1 ? paths : `[${paths}]`, ...options];
   return `read_parquet(${[...given, ...(schemasDiffer ? ["union_by_name = true"] : [])].join(", ")})`;
