@@ -22,6 +22,8 @@ export async function readRows(store: Store, sqlFor: (scope: Scope) => string, s
   const bind = (value: unknown, type: string): string => `$${parameters.push(value)}::${type}`;
   const text = sqlFor({
     during: (column) => `${column} BETWEEN ${bind(from, "timestamptz")} AND ${bind(to, "timestamptz")}`,
+    range: () => `${bind(from, "timestamptz")}, ${bind(to, "timestamptz")}`,
+    step: () => String(1000 * bucketSeconds),
     bucket: (column) => `date_bin('${bucketSeconds} seconds', ${column}, 'epoch')`,
     matches: (...names) =>
       names.flatMap((name) => (filters[name] ? `${name} = ${bind(filters[name], "text")}` : [])).join(" AND ") ||

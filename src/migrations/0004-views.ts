@@ -2,6 +2,7 @@
 export const statements = [
   "CREATE SCHEMA prunewatch_views",
   "DROP VIEW prunewatch.coverage",
+  "CREATE INDEX inconclusive_verdicts ON prunewatch.verdicts (reason) WHERE reason IS NOT NULL",
   "CREATE INDEX verdicts_by_time ON prunewatch.verdicts (decided_at)",
 
   `CREATE VIEW prunewatch_views.spans AS

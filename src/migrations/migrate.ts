@@ -6,6 +6,7 @@ import * as incidents from "./0003-incidents.js";
 import * as views from "./0004-views.js";
 import * as alerts from "./0005-alerts.js";
 import * as backfills from "./0006-backfills.js";
+import * as rollups from "./0007-rollups.js";
 
 const MIGRATIONS: Record<string, Migration> = {
   "0001-spans-and-verdicts": fromStatements(spansAndVerdicts.statements),
@@ -14,6 +15,7 @@ const MIGRATIONS: Record<string, Migration> = {
   "0004-views": fromStatements(views.statements),
   "0005-alerts": fromStatements(alerts.statements),
   "0006-backfills": fromStatements(backfills.statements),
+  "0007-rollups": fromStatements(rollups.statements),
 };
 
 /** Brings the store up to date under a lock, and gives the names of the migrations that it ran. */

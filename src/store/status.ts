@@ -8,6 +8,8 @@ const RECENT = 10;
 
 export interface Status {
   spans: number;
+  /** The unresolved ones. */
+  incidents: number;
   queued: number;
   verdicts: Record<Verdict, number>;
   /** Of the inconclusive verdicts. */
@@ -17,6 +19,7 @@ export interface Status {
   unchecked_reasons: Record<string, number>;
   /** Of the files as they are now. */
   audit: Record<"files" | "waiting" | "findings" | "hazards" | "incomplete", number> & { problems: string[] };
+  /** Without those whose incident is resolved. */
   recent_mismatches: Mismatch[];
   /** The newest false claims in the files as they are now. `file` is an absolute path. */
   recent_findings: (Omit<Finding, ValueField | "page"> & { source: string; table: string | null })[];
@@ -39,9 +42,11 @@ interface Mismatch {
 export async function readStatus(store: Store): Promise<Status> {
   const { rows } = await sql<Status>`
     WITH covered AS (
-      SELECT coverage AS state, unchecked_reason AS reason, count(*) AS total FROM prunewatch_views.spans GROUP BY 1, 2)
+      SELECT coverage AS state, unchecked_reason AS reason, sum(spans) AS total
+      FROM prunewatch_views.totals('epoch', '3000-01-01') GROUP BY 1, 2)
     SELECT
-      (SELECT count(*) FROM prunewatch.spans) AS spans,
+      (SELECT coalesce(sum(total), 0)::bigint FROM covered) AS spans,
+      (SELECT count(*) FROM prunewatch.incidents WHERE resolved_at IS NULL) AS incidents,
       (SELECT count(*) FROM prunewatch.queue) AS queued,
       (SELECT json_build_object(
           'match', count(*) FILTER (WHERE verdict = 'match'),
@@ -76,7 +81,10 @@ export async function readStatus(store: Store): Promise<Status> {
         JOIN prunewatch.samples ON samples.id = sample_id
         JOIN prunewatch.spans USING (trace_id, span_id)
         LEFT JOIN prunewatch.queries USING (query_hash)
-        WHERE verdict = 'mismatch' ORDER BY sample_id DESC LIMIT ${RECENT}) AS mismatch
+        WHERE verdict = 'mismatch' AND sample_id NOT IN (
+          SELECT sample_id FROM prunewatch.incident_samples JOIN prunewatch.incidents ON id = incident_id
+          GROUP BY sample_id HAVING count(resolved_at) = count(*))
+        ORDER BY sample_id DESC LIMIT ${RECENT}) AS mismatch
       ) AS recent_mismatches`.execute(store);
   return rows[0] as Status;
 }

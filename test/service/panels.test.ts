@@ -95,9 +95,9 @@ test("percentiles come with their sample size, and an engine without groups has 
     { layout_version: "heap", runs: 4, bytes_p50: 200, bytes_p99: 400, groups_p50: null },
   ]);
   expect(await read("comparison", events)).toMatchObject([{ change: -0.9, verification: "unverified" }]);
-  expect(await read("median-bytes", events)).toEqual([
-    { label: "events / heap", value: 200, state: "unverified" },
-    { label: "events / indexed", value: 20, state: "unverified" },
+  expect(await read("bytes-by-version", events)).toEqual([
+    { label: "events / heap", value: 250, state: "unverified" },
+    { label: "events / indexed", value: 25, state: "unverified" },
   ]);
   expect(new Set((await read("bytes-over-time", events)).map(({ series }) => series)).size).toBe(2);
 });

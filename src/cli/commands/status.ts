@@ -10,7 +10,7 @@ const FINDINGS_SHOWN = 3;
 export async function status(options: { url: string; json?: boolean }): Promise<number> {
   const found = await fetchReport<Status>(options.url, "/api/status", "verdicts");
   report(found, options, () => describe(found));
-  return found.verdicts.mismatch + found.audit.findings > 0 ? ExitCode.fault : ExitCode.ok;
+  return found.incidents + found.audit.findings > 0 ? ExitCode.fault : ExitCode.ok;
 }
 
 function describe(found: Status): string[] {
@@ -29,7 +29,9 @@ function describe(found: Status): string[] {
       ...mismatch.findings.slice(0, FINDINGS_SHOWN).map((finding) => `  --> ${placeOf(finding)}: ${finding.message}`),
     ]),
     found.recent_findings.map((finding) => `error[${finding.kind}]: ${placeOf(finding)}: ${finding.message}`),
-    found.recent_findings.length > 0 ? ["prunewatch audit on a file shows its values, and what to do."] : [],
+    found.incidents > 0
+      ? [`${count(found.incidents, "incident")} unresolved. prunewatch incidents tells what to do.`]
+      : [],
   ]);
 }
 

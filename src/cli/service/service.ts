@@ -10,6 +10,7 @@ import { Auditor } from "../../reconciler/audit/auditor.js";
 import { BackfillWatcher } from "../../reconciler/backfills/watcher.js";
 import { Rechecker } from "../../reconciler/incidents/rechecker.js";
 import { Reconciler } from "../../reconciler/reconciler.js";
+import { Roller } from "../../reconciler/roller.js";
 import { recordConfiguredLabels } from "../../store/layout-labels.js";
 import { openStore, type StoreLocation } from "../../store/open.js";
 import type { Store } from "../../store/schema.js";
@@ -49,6 +50,7 @@ export async function startService(config: Config, location: StoreLocation, log:
         new Reconciler(store, sources, log),
         new Auditor(store, sources, log),
         new Rechecker(store, sources, log),
+        new Roller(store, log),
         new Alerter(store, alerts, log),
         new BackfillWatcher(store, sources, log, config.backfills?.abandonAfterSeconds),
       ]

@@ -15,6 +15,8 @@ const withDollars = (text: string): string => `translate(${text}, chr(65284), ch
 
 export const GRAFANA_SCOPE: Scope = {
   during: (column) => `$__timeFilter(${column})`,
+  range: () => "$__timeFrom(), $__timeTo()",
+  step: () => "$__interval_ms",
   bucket: (column) => `date_bin('$__interval_ms milliseconds', ${column}, 'epoch')`,
   matches: (...filters) =>
     filters

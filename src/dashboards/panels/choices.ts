@@ -5,10 +5,10 @@ const CHOICE_LIMIT = 1000;
 const NARROWED_BY = { source: [], table_name: ["source"], layout_version: ["source", "table_name"] } as const;
 
 /** The values that a reader can choose from, in one column named `value`. */
-export function choicesSql(column: keyof typeof NARROWED_BY, { during, matches }: Scope): string {
+export function choicesSql(column: keyof typeof NARROWED_BY, { range, matches }: Scope): string {
   const narrowed = matches(...NARROWED_BY[column]);
   const incidents = `UNION SELECT ${column} FROM prunewatch_views.incidents WHERE ${narrowed}`;
   return `
-    SELECT DISTINCT ${column} AS value FROM prunewatch_views.spans WHERE ${during("started_at")} AND ${narrowed}
+    SELECT DISTINCT ${column} AS value FROM prunewatch_views.totals(${range()}) WHERE ${narrowed}
     ${column === "layout_version" ? "" : incidents} ORDER BY 1 LIMIT ${CHOICE_LIMIT}`;
 }

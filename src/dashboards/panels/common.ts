@@ -11,10 +11,12 @@ export const QUERY: Column = column("query", "Query", "code", { link: { path: "/
 export const queryOf = (rows: string): string =>
   `coalesce((SELECT query FROM prunewatch_views.queries WHERE queries.query_hash = ${rows}.query_hash), ${rows}.query_hash) AS query`;
 
-/** To follow FROM: the rows of a view that the reader has chosen. */
-export const chosen = (view: "spans" | "verdicts", { during, matches }: Scope): string =>
-  `prunewatch_views.${view}
-    WHERE ${during(view === "spans" ? "started_at" : "decided_at")} AND ${matches("source", "table_name", "query_hash")}`;
+const FILTERS = ["source", "table_name", "query_hash"] as const;
 
-/** Of a span: its answer was right, or no metadata that it used was false. */
-export const IS_VERIFIED = "coverage IN ('rerun', 'metadata_sound') AND verdict IS DISTINCT FROM 'mismatch'";
+/** To follow FROM: the sums of the spans that the reader has chosen. With `timed`, none straddles a chart's interval. */
+export const chosenTotals = ({ range, step, matches }: Scope, timed = false): string =>
+  `prunewatch_views.totals(${range()}${timed ? `, ${step()}` : ""}) WHERE ${matches(...FILTERS)}`;
+
+/** To follow FROM: the verdicts of the spans that the reader has chosen. */
+export const chosenVerdicts = ({ during, matches }: Scope): string =>
+  `prunewatch_views.verdicts WHERE ${during("started_at")} AND ${matches(...FILTERS)}`;

@@ -1,6 +1,6 @@
 import { UNCHECKED_REASONS } from "../../core/coverage.js";
 import { quoteString } from "../../core/sql/quote.js";
-import { chosen, IS_VERIFIED, ROW_LIMIT, TABLE } from "./common.js";
+import { chosenTotals, chosenVerdicts, ROW_LIMIT, TABLE } from "./common.js";
 import { column, type Dashboard, type Panel } from "./panel.js";
 
 const NO_SPANS =
@@ -27,11 +27,11 @@ const summary: Panel = {
     SELECT
       (SELECT count(*) FROM prunewatch_views.incidents
         WHERE resolved_at IS NULL AND ${scope.matches("source", "table_name")}) AS incidents,
-      count(*) FILTER (WHERE verdict = 'mismatch') AS mismatches,
-      count(*) AS queries,
-      count(*) FILTER (WHERE ${IS_VERIFIED}) / nullif(count(*), 0)::float8 AS verified,
+      coalesce(sum(mismatches), 0) AS mismatches,
+      coalesce(sum(spans), 0) AS queries,
+      sum(verified) / sum(spans)::float8 AS verified,
       (SELECT count(*) FROM prunewatch_views.backlog WHERE ${scope.matches("source", "table_name")}) AS backlog
-    FROM ${chosen("spans", scope)}`,
+    FROM ${chosenTotals(scope)}`,
 };
 
 const INCIDENT = column("id", "Incident", "text", { link: { path: "/incidents/", key: "id" } });
@@ -88,13 +88,16 @@ const resolvedIncidents: Panel = {
 export const verdictsOverTime: Panel = {
   id: "verdicts",
   title: "Verdicts over time",
-  description: "Sampled queries, run again with pruning off.",
-  empty: "No rerun ended in this time range. Run prunewatch doctor to see whether spans can be replayed.",
+  description: "Sampled queries, run again with pruning off, by when they first ran.",
+  empty: "No query of this time range has been rerun. Run prunewatch doctor to see whether spans can be replayed.",
   width: "half",
   display: { kind: "timeline", unit: "count", style: "bars" },
   sql: (scope) => `
-    SELECT ${scope.bucket("decided_at")} AS time, verdict AS series, count(*) AS value
-    FROM ${chosen("verdicts", scope)} GROUP BY 1, 2 ORDER BY 1, 2`,
+    SELECT time, series, value FROM (
+      SELECT ${scope.bucket("time")} AS time, sum(matches) AS matches, sum(mismatches) AS mismatches, sum(inconclusive) AS inconclusive
+      FROM ${chosenTotals(scope, true)} GROUP BY 1) AS totals,
+    LATERAL (VALUES ('match', matches), ('mismatch', mismatches), ('inconclusive', inconclusive)) AS verdicts(series, value)
+    WHERE value > 0 ORDER BY 1, 2`,
 };
 
 export const coverage: Panel = {
@@ -105,7 +108,7 @@ export const coverage: Panel = {
   width: "half",
   display: { kind: "bars", unit: "count" },
   sql: (scope) => `
-    WITH counted AS (SELECT coverage AS state, count(*) AS value FROM ${chosen("spans", scope)} GROUP BY 1)
+    WITH counted AS (SELECT coverage AS state, sum(spans) AS value FROM ${chosenTotals(scope)} GROUP BY 1)
     SELECT state AS label, coalesce(value, 0) AS value, state
     FROM unnest(ARRAY['rerun', 'metadata_sound', 'exposed', 'unchecked']) WITH ORDINALITY AS states(state, place)
     LEFT JOIN counted USING (state) WHERE EXISTS (SELECT FROM counted) ORDER BY place`,
@@ -129,7 +132,7 @@ const unchecked: Panel = {
   },
   sql: (scope) => `
     SELECT reason, queries, meaning
-    FROM (SELECT unchecked_reason AS reason, count(*) AS queries FROM ${chosen("spans", scope)} GROUP BY 1) AS counted
+    FROM (SELECT unchecked_reason AS reason, sum(spans) AS queries FROM ${chosenTotals(scope)} GROUP BY 1) AS counted
     LEFT JOIN (VALUES ${MEANINGS.join(", ")}) AS meanings(reason, meaning) USING (reason)
     WHERE reason IS NOT NULL ORDER BY queries DESC, reason`,
 };
@@ -150,7 +153,7 @@ const inconclusive: Panel = {
   },
   sql: (scope) => `
     SELECT reason, count(*) AS reruns, mode() WITHIN GROUP (ORDER BY detail) AS detail
-    FROM ${chosen("verdicts", scope)} AND reason IS NOT NULL GROUP BY reason ORDER BY reruns DESC, reason`,
+    FROM ${chosenVerdicts(scope)} AND reason IS NOT NULL GROUP BY reason ORDER BY reruns DESC, reason`,
 };
 
 const backlog: Panel = {

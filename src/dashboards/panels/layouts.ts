@@ -1,5 +1,5 @@
-import { chosen, QUERY, queryOf, ROW_LIMIT, TABLE } from "./common.js";
-import { EVIDENCE, IS_MEASURED, SETTING, VERIFICATION, VERIFICATION_STATE, withComparison } from "./comparison.js";
+import { chosenTotals, QUERY, queryOf, ROW_LIMIT, TABLE } from "./common.js";
+import { EVIDENCE, SETTING, VERIFICATION, withComparison } from "./comparison.js";
 import { column, type Dashboard, type Panel } from "./panel.js";
 
 const REGRESSION = 0.2;
@@ -38,10 +38,16 @@ export const comparison: Panel = {
     FROM compared ORDER BY ${SETTING}, first_at DESC LIMIT ${ROW_LIMIT}`,
 };
 
-const percentile = (fraction: number, counter: string): string =>
-  `percentile_disc(${fraction}) WITHIN GROUP (ORDER BY ${counter}) FILTER (WHERE ${IS_MEASURED})`;
+/** The least value that at least this share of the runs do not exceed. */
+const percentile = (counter: string, rank: number): string =>
+  `min(value) FILTER (WHERE counter = '${counter}' AND 100 * below >= ${rank} * total) AS ${counter}_p${rank}`;
 
-export const percentiles: Panel = {
+const PERCENTILES = [
+  ...[50, 95, 99].map((rank) => percentile("bytes", rank)),
+  ...[50, 95].map((rank) => percentile("groups", rank)),
+];
+
+const percentiles: Panel = {
   id: "percentiles",
   title: "Bytes and groups read",
   description:
@@ -58,22 +64,28 @@ export const percentiles: Panel = {
     ],
   },
   sql: (scope) => `
-    SELECT table_name, layout_version, ${VERIFICATION_STATE}, runs, bytes_p50, bytes_p95, bytes_p99, groups_p50, groups_p95,
-      verified / seen::float8 AS verified, engine, cache_policy
+    SELECT table_name, layout_version, verification, runs, bytes_p50, bytes_p95, bytes_p99, groups_p50, groups_p95,
+      verified, engine, cache_policy
     FROM (
-      SELECT ${SETTING}, layout_version, min(started_at) AS first_at, ${EVIDENCE},
-        count(*) FILTER (WHERE ${IS_MEASURED}) AS runs,
-        ${[50, 95, 99].map((rank) => `${percentile(rank / 100, "bytes_opened")} AS bytes_p${rank}`).join(", ")},
-        ${[50, 95].map((rank) => `${percentile(rank / 100, "groups_read")} AS groups_p${rank}`).join(", ")}
-      FROM ${chosen("spans", scope)} GROUP BY ${SETTING}, layout_version) AS versions
-    WHERE runs > 0 ORDER BY ${SETTING}, first_at DESC LIMIT ${ROW_LIMIT}`,
+      SELECT ${SETTING}, layout_version, min(first_at) AS first_at, sum(runs) AS runs, ${EVIDENCE}
+      FROM ${chosenTotals(scope)} GROUP BY ${SETTING}, layout_version) AS versions
+    JOIN (
+      SELECT ${SETTING}, layout_version, ${PERCENTILES.join(",\n        ")}
+      FROM (
+        SELECT ${SETTING}, layout_version, counter, value,
+          sum(sum(runs)) OVER (same ORDER BY value) AS below, sum(sum(runs)) OVER same AS total
+        FROM prunewatch_views.histograms(${scope.range()}) WHERE ${scope.matches("source", "table_name")}
+        GROUP BY ${SETTING}, layout_version, counter, value
+        WINDOW same AS (PARTITION BY ${SETTING}, layout_version, counter)) AS ranked
+      GROUP BY ${SETTING}, layout_version) AS percentiles USING (${SETTING}, layout_version)
+    ORDER BY ${SETTING}, first_at DESC LIMIT ${ROW_LIMIT}`,
 };
 
 const SERIES = "table_name || ' / ' || layout_version";
 
-export const medianBytes: Panel = {
-  id: "median-bytes",
-  title: "Median bytes by layout version",
+export const bytesByVersion: Panel = {
+  id: "bytes-by-version",
+  title: "Mean bytes by layout version",
   description: `For the ${CHARTED} busiest versions, coloured by how far their answers are verified.`,
   empty: NO_BYTES,
   width: "half",
@@ -84,25 +96,23 @@ export const medianBytes: Panel = {
           THEN ' (' || concat_ws(', ', source, engine, cache_policy) || ')' ELSE '' END AS label,
       value, verification AS state
     FROM (
-      SELECT *, ${VERIFICATION_STATE} FROM (
-        SELECT ${SETTING}, layout_version, ${percentile(0.5, "bytes_opened")} AS value, ${EVIDENCE}
-        FROM ${chosen("spans", scope)} GROUP BY ${SETTING}, layout_version) AS versions
-      WHERE value IS NOT NULL ORDER BY seen DESC, layout_version LIMIT ${CHARTED}) AS busiest
+      SELECT ${SETTING}, layout_version, sum(bytes) / sum(runs) AS value, ${EVIDENCE}
+      FROM ${chosenTotals(scope)} GROUP BY ${SETTING}, layout_version HAVING sum(runs) > 0
+      ORDER BY sum(runs) DESC, layout_version LIMIT ${CHARTED}) AS busiest
     ORDER BY table_name, value DESC, label`,
 };
 
 export const bytesOverTime: Panel = {
   id: "bytes-over-time",
-  title: "Median bytes over time",
+  title: "Mean bytes over time",
   description: "A drop is a gain only if the comparison shows it, and shows it verified.",
   empty: NO_BYTES,
   width: "half",
   display: { kind: "timeline", unit: "bytes", style: "lines" },
   sql: (scope) => `
     WITH points AS (
-      SELECT ${scope.bucket("started_at")} AS time, ${SERIES} AS series, count(*) AS runs,
-        ${percentile(0.5, "bytes_opened")} AS value
-      FROM ${chosen("spans", scope)} AND ${IS_MEASURED} GROUP BY 1, table_name, layout_version)
+      SELECT ${scope.bucket("time")} AS time, ${SERIES} AS series, sum(runs) AS runs, sum(bytes) / sum(runs) AS value
+      FROM ${chosenTotals(scope, true)} AND runs > 0 GROUP BY 1, table_name, layout_version)
     SELECT time, series, value FROM points
     WHERE series IN (SELECT series FROM points GROUP BY series ORDER BY sum(runs) DESC, series LIMIT ${CHARTED})
     ORDER BY time, series`,
@@ -142,15 +152,10 @@ const waste: Panel = {
   },
   sql: (scope) => `
     SELECT ${queryOf("shapes")}, query_hash, table_name, layout_version, wasted, bytes, kept, groups, runs FROM (
-      SELECT query_hash, table_name, layout_version,
-        sum(bytes_opened * greatest(0, 1 - rows_kept / rows_scanned::float8)) FILTER (WHERE counts_rows) AS wasted,
-        sum(bytes_opened) AS bytes,
-        sum(rows_kept::float8) FILTER (WHERE counts_rows) / sum(rows_scanned) FILTER (WHERE counts_rows) AS kept,
-        sum(groups_read::float8) FILTER (WHERE groups_considered > 0)
-          / sum(groups_considered) FILTER (WHERE groups_considered > 0 AND groups_read IS NOT NULL) AS groups,
-        count(*) AS runs, bool_and(rows_scanned IS NOT NULL AND rows_kept IS NULL) AS unfiltered
-      FROM (SELECT *, rows_scanned > 0 AND rows_kept IS NOT NULL AS counts_rows
-        FROM ${chosen("spans", scope)} AND ${IS_MEASURED}) AS spans
+      SELECT query_hash, table_name, layout_version, sum(wasted_bytes) AS wasted, sum(bytes) AS bytes,
+        sum(rows_kept) / sum(rows_scanned) AS kept, sum(groups_read) / sum(groups_considered) AS groups,
+        sum(runs) AS runs, sum(unfiltered) = sum(runs) AS unfiltered
+      FROM ${chosenTotals(scope)} AND runs > 0
       GROUP BY source, table_name, layout_version, query_hash) AS shapes
     ORDER BY unfiltered, coalesce(wasted, bytes) DESC, query_hash, layout_version LIMIT ${WASTEFUL_SHOWN}`,
 };
@@ -162,5 +167,5 @@ export const LAYOUTS: Dashboard = {
   description: "What each arrangement of a table costs to read, and whether its savings are real.",
   range: "7d",
   compares: true,
-  panels: [comparison, medianBytes, bytesOverTime, percentiles, regressions, waste],
+  panels: [comparison, bytesByVersion, bytesOverTime, percentiles, regressions, waste],
 };

@@ -5,6 +5,10 @@ export type Filter = "source" | "table_name" | "query_hash";
 export interface Scope {
   /** A condition that a time column is in the range. */
   during(column: string): string;
+  /** The range's start and end, as two arguments. */
+  range(): string;
+  /** The milliseconds of one interval on the chart. */
+  step(): string;
   /** The start of a time column's interval on the chart. */
   bucket(column: string): string;
   /** A condition that these columns have the chosen values, if any are chosen. */

@@ -1,6 +1,6 @@
-import { chosen } from "./common.js";
+import { chosenVerdicts } from "./common.js";
 import { coverage, verdictsOverTime } from "./correctness.js";
-import { bytesOverTime, comparison, medianBytes, percentiles } from "./layouts.js";
+import { bytesByVersion, bytesOverTime, comparison } from "./layouts.js";
 import { column, type Panel } from "./panel.js";
 
 const RERUNS_SHOWN = 20;
@@ -24,17 +24,9 @@ const reruns: Panel = {
     ],
   },
   sql: (scope) => `
-    SELECT started_at, verdict, incident, layout_version, service, detail, trace_id FROM ${chosen("verdicts", scope)}
+    SELECT started_at, verdict, incident, layout_version, service, detail, trace_id FROM ${chosenVerdicts(scope)}
     ORDER BY verdict = 'mismatch' DESC, sample_id DESC LIMIT ${RERUNS_SHOWN}`,
 };
 
 /** The console's page for one query shape. */
-export const QUERY_SHAPE_PANELS = [
-  comparison,
-  medianBytes,
-  bytesOverTime,
-  percentiles,
-  verdictsOverTime,
-  coverage,
-  reruns,
-];
+export const QUERY_SHAPE_PANELS = [comparison, bytesByVersion, bytesOverTime, verdictsOverTime, coverage, reruns];

@@ -15,6 +15,8 @@ export function expand(sql, variables, chosen, { from, to, bucketSeconds }) {
     })
     .replaceAll("$__interval_ms", String(bucketSeconds * 1000))
     .replace(/\$(\w+)\(([^)]*)\)/g, (_, macro, column) => {
+      if (macro === "__timeFrom" || macro === "__timeTo")
+        return quote((macro === "__timeTo" ? to : from).toISOString());
       if (macro !== "__timeFilter") throw new Error(`unknown macro ${macro}`);
       return `${column.split(",")[0].trim()} BETWEEN '${from.toISOString()}' AND '${to.toISOString()}'`;
     });

@@ -1,0 +1,24 @@
+import type { Log } from "../core/log.js";
+import { rollUpPeriod } from "../store/rollups.js";
+import type { Store } from "../store/schema.js";
+import { Loop } from "./loop.js";
+
+const IDLE_MS = 5000;
+const SETTLE_SECONDS = 30;
+
+/** Keeps up the sums that dashboards read. While it is behind, it rests as long as it works. */
+export class Roller {
+  private readonly loop: Loop;
+
+  constructor(store: Store, log: Log) {
+    const step = async (): Promise<number> => {
+      const start = performance.now();
+      return (await rollUpPeriod(store, SETTLE_SECONDS)) ? performance.now() - start : IDLE_MS;
+    };
+    this.loop = new Loop("the rollup", step, log);
+  }
+
+  stop(): Promise<void> {
+    return this.loop.stop(() => {});
+  }
+}
