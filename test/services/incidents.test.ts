@@ -58,7 +58,12 @@ async function start({ budget = {}, rate = 1, begin = startCollector, tokens = [
 
 async function application(url, view) {
   await letFilesSettle();
-  const db = instrumentDuckDB(await (await DuckDBInstance.create()).connect(), { source: "lake", url, serviceName: "shop", sampleRate: 1 });
+  const db = instrumentDuckDB(await (await DuckDBInstance.create()).connect(), {
+    source: "lake",
+    url,
+    serviceName: "shop",
+    sampleRate: 1,
+  });
   await db.run(`CREATE VIEW orders AS FROM '${view}/*.parquet'`);
   return db;
 }
