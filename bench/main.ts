@@ -4,6 +4,7 @@ import { availableParallelism, cpus, tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { auditBenchmark } from "./audit.js";
+import { backfillBenchmark } from "./backfill.js";
 import { checksumBenchmark } from "./checksum.js";
 import { clientBenchmark } from "./client.js";
 import { enginesBenchmark } from "./engines.js";
@@ -17,6 +18,7 @@ const BENCHMARKS: Record<string, Benchmark> = {
   audit: auditBenchmark,
   layout: layoutBenchmark,
   service: serviceBenchmark,
+  backfill: backfillBenchmark,
   engines: enginesBenchmark,
 };
 

@@ -303,3 +303,21 @@ describe("with nothing declared", () => {
     expect(await table.end()).toMatchObject({ state: "passed", before: { rows: 0 }, after: { rows: 600 } });
   });
 });
+
+test("a predicate holds on files that lack its column, and on partitions of NULL", async () => {
+  const table = newTable();
+  await table.write("day=NULL/a.parquet", rows(0));
+  await table.write("day=__HIVE_DEFAULT_PARTITION__/a.parquet", rows(100));
+  await table.write("day=2027-01-05/a.parquet", `SELECT *, 'x' AS note, {city: 'Oslo'} AS address FROM (${rows(200)})`);
+  for (const [where, outside] of [
+    ["day IS NULL", 100],
+    ["day > DATE '2027-01-01'", 200],
+    ["note LIKE 'x%'", 200],
+    ["address.city = 'Oslo'", 200],
+    ["note IS NULL", 100],
+  ]) {
+    const id = `p${where.length}-${outside}`;
+    expect((await table.begin({ where }, id)).before.outside.rows, where).toBe(outside);
+    await table.end(id);
+  }
+});

@@ -1,5 +1,5 @@
 import { hash } from "node:crypto";
-import type { DuckDBDataChunk, DuckDBType, DuckDBVector } from "@duckdb/node-api";
+import type { DuckDBType, DuckDBValue } from "@duckdb/node-api";
 import type { RowBatch } from "../../../core/checksum/row-batch.js";
 import type { RowEncoder } from "../../../core/checksum/row-encoder.js";
 import type { ExampleRow } from "../../../core/verdict.js";
@@ -34,23 +34,23 @@ function fieldsOf(type: DuckDBType): string[] {
  */
 export class NamedRows implements RowBatch {
   readonly rows: number;
-  private readonly columns: (NamedColumn & { vector: DuckDBVector })[];
+  private readonly columns: (NamedColumn & { values: DuckDBValue[] })[];
 
   constructor(
-    chunk: DuckDBDataChunk,
+    chunk: DuckDBValue[][],
     columns: NamedColumn[],
     private readonly chosen: number[],
   ) {
     this.rows = chosen.length;
-    this.columns = columns.map((column) => ({ ...column, vector: chunk.getColumnVector(column.index) }));
+    this.columns = columns.map((column) => ({ ...column, values: chunk[column.index] ?? [] }));
   }
 
   encode(row: number, encoder: RowEncoder): void {
     const place = this.chosen[row] as number;
     // A row of nothing but NULLs still needs a hash of its own.
     encoder.null();
-    for (const { vector, mark, encode } of this.columns) {
-      const value = vector.getItem(place);
+    for (const { values, mark, encode } of this.columns) {
+      const value = values[place] ?? null;
       if (value === null) continue;
       encoder.integer(mark);
       encode(value, encoder);

@@ -29,10 +29,17 @@ function infer(partitions: PartitionValues[]): ColumnTypes {
   return Object.fromEntries([...texts].map(([column, all]) => [column, narrowest(all)]));
 }
 
-/** `value AS column`, for a select list. A value that does not fit its column's type stays text. */
-export function constantColumn(column: string, text: string | null, types: ColumnTypes): string {
+/** A value that does not fit its column's type stays text. */
+export function typeFor(column: string, text: string | null, types: ColumnTypes): string {
   const known = Object.hasOwn(types, column) ? types[column] : infer([{ [column]: text }])[column];
-  const fits = known && SCALAR_TYPE.test(known) && (text === null || (INFERRED[known]?.test(text) ?? true));
-  const value = text === null ? "NULL" : quoteString(text);
-  return `${fits ? `CAST(${value} AS ${known})` : value} AS ${quoteIdentifier(column)}`;
+  // A bare NULL goes with whatever it is compared to.
+  if (!known || !SCALAR_TYPE.test(known)) return text === null ? '"NULL"' : "VARCHAR";
+  return text === null || (INFERRED[known]?.test(text) ?? true) ? known : "VARCHAR";
+}
+
+export const literalOf = (text: string | null): string => (text === null ? "NULL" : quoteString(text));
+
+/** For a select list. */
+export function constantColumn(column: string, text: string | null, types: ColumnTypes): string {
+  return `CAST(${literalOf(text)} AS ${typeFor(column, text, types)}) AS ${quoteIdentifier(column)}`;
 }

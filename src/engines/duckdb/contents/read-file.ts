@@ -60,19 +60,18 @@ export async function readFile(
   const result = await connection.stream(isAsked ? `SELECT *, (${predicate.sql}) IS TRUE FROM (${sql})` : sql);
   try {
     for await (const chunk of result) {
-      const answers = isAsked ? chunk.getColumnVector(columns.length) : undefined;
-      const isInside = (row: number): boolean =>
-        answers ? answers.getItem(row) === true : file.placement === "inside";
+      const values = chunk.getColumns();
       const rows = Array.from({ length: chunk.rowCount }, (_, row) => row);
-      inside.add(new NamedRows(chunk, all, rows.filter(isInside)));
-      outside.add(
+      const answers = values[columns.length] ?? rows.map(() => file.placement === "inside");
+      const side = (isInside: boolean): NamedRows =>
         new NamedRows(
-          chunk,
+          values,
           all,
-          rows.filter((row) => !isInside(row)),
-        ),
-      );
-      if (predicate && unnamed.length > 0) rest.add(new NamedRows(chunk, unnamed, rows));
+          rows.filter((row) => answers[row] === isInside),
+        );
+      inside.add(side(true));
+      outside.add(side(false));
+      if (predicate && unnamed.length > 0) rest.add(new NamedRows(values, unnamed, rows));
     }
   } finally {
     result.closeSync();

@@ -3,10 +3,10 @@ import { firstLineOf, UsageError } from "../../../core/errors.js";
 import type { Source } from "../../../core/source.js";
 import type { DataFile } from "../../../metadata/files/table.js";
 import { footerFacts } from "../../../metadata/parquet/footer-facts.js";
-import type { ContentReader, FileContent, PartitionedFile, Placement, ReaderRequest } from "../../content-reader.js";
+import type { ContentReader, FileContent, PartitionedFile, ReaderRequest } from "../../content-reader.js";
 import { findCauseInFiles } from "../../file-cause.js";
 import { deskFor, sandboxFor } from "../workbench.js";
-import { constantColumn } from "./partition-values.js";
+import { placePartitions } from "./place.js";
 import { type Predicate, parsePredicate } from "./predicate.js";
 import { readFile, rowsOf } from "./read-file.js";
 
@@ -14,7 +14,6 @@ export { typesOf } from "./partition-values.js";
 
 /** A predicate must mean the same at both ends, on whichever machine it is asked. */
 const SETTINGS = { TimeZone: "UTC" };
-const PARTITIONS_PER_QUERY = 200;
 
 async function parse(text: string): Promise<Predicate> {
   return parsePredicate(text, (await deskFor({})).parser);
@@ -46,27 +45,8 @@ export const vet: ContentReader["vet"] = async (request, text, files) => {
   throw new UsageError(`The table has no column named ${missing[0]}.`);
 };
 
-export const place: ContentReader["place"] = async (request, text, partitions) => {
-  const { conjuncts } = await parse(text);
-  const connection = await connect(request, []);
-  const questions = partitions.map((values, number) => {
-    const known = conjuncts.filter(({ columns }) => columns.every((name) => Object.hasOwn(values, name)));
-    const condition = known.map(({ sql }) => `(${sql})`).join(" AND ") || "true";
-    const ifTrue: Placement = known.length === conjuncts.length ? "inside" : "mixed";
-    const row = Object.entries(values).map(([name, value]) => constantColumn(name, value, request.types));
-    return { number, question: `CASE WHEN ${condition} THEN '${ifTrue}' ELSE 'outside' END`, row };
-  });
-  const placements: Placement[] = [];
-  for (let start = 0; start < questions.length; start += PARTITIONS_PER_QUERY) {
-    const selects = questions
-      .slice(start, start + PARTITIONS_PER_QUERY)
-      .map(({ number, question, row }) => `SELECT ${number}, ${question} FROM (SELECT ${row.join(", ") || "1"})`);
-    for (const [number, placement] of (await connection.runAndReadAll(selects.join(" UNION ALL "))).getRows()) {
-      placements[Number(number)] = placement as Placement;
-    }
-  }
-  return placements;
-};
+export const place: ContentReader["place"] = async (request, text, partitions) =>
+  placePartitions(await connect(request, []), await parse(text), partitions, request.types);
 
 export const read: ContentReader["read"] = async (request, text, files) => {
   const predicate = text === null ? undefined : await parse(text);
