@@ -56,7 +56,7 @@ export interface PartitionChange {
   /** `layout`: other files, with the same rows. */
   change: "none" | "appended" | "layout" | "content" | "unknown";
   before: Totals;
-  /** Without the appends. */
+  /** Without the appends, but for any that were compacted into rows that changed. */
   after: Totals;
   appended: Totals;
 }
@@ -101,7 +101,8 @@ export interface Changes {
   partitions: PartitionChange[];
   files: FileChange[];
   columns: ColumnChange[];
-  /** The rows outside `--where`, without the appends. */
+  /** The table's rows without the appends, and those of them that lie outside `--where`. */
+  without_appends: Digest | null;
   outside: Digest | null;
 }
 

@@ -38,6 +38,7 @@ export const statements = [
     declaration json NOT NULL,
     author json NOT NULL,
     ender json,
+    attempts integer NOT NULL DEFAULT 0,
     progress text,
     fault json,
     recheck_at timestamptz NOT NULL DEFAULT now(),

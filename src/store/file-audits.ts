@@ -1,7 +1,7 @@
-import { type RawBuilder, sql } from "kysely";
+import { sql } from "kysely";
 import { type Exposure, exposureOf } from "../core/coverage.js";
 import { type AuditNotes, auditVerdict, withoutValues } from "../core/finding.js";
-import { cleaned, rowsOf } from "./rows-of.js";
+import { cleaned, eachOf, rowsOf } from "./rows-of.js";
 import type { FileAuditRow, Store } from "./schema.js";
 
 /** The counts stay exact past this. */
@@ -19,12 +19,10 @@ export async function keepCurrent(
   keys: string[],
   unlistedTables: string[] = [],
 ): Promise<Map<string, Exposure>> {
-  const setOf = (texts: string[]): RawBuilder<string> =>
-    sql`(SELECT json_array_elements_text(${JSON.stringify(texts)}::text::json))`;
   await sql`
     UPDATE prunewatch.file_audits SET current = NOT current
-    WHERE source = ${source} AND current <> (key IN ${setOf(keys)})
-      AND NOT (current AND coalesce(table_name IN ${setOf(unlistedTables)}, false))`.execute(store);
+    WHERE source = ${source} AND current <> (key IN ${eachOf(keys)})
+      AND NOT (current AND coalesce(table_name IN ${eachOf(unlistedTables)}, false))`.execute(store);
   const rows = await store
     .selectFrom("prunewatch.file_audits")
     .select(["key", "flawed_columns", "unchecked_columns"])

@@ -11,3 +11,8 @@ export function rowsOf(table: keyof Schema, rows: object[]): RawBuilder<unknown>
 export function cleaned(rows: object[]): object[] {
   return JSON.parse(JSON.stringify(rows, (_, value) => (typeof value === "string" ? storable(value) : value)));
 }
+
+/** A list of texts to follow `IN`, as one parameter however long it is. */
+export function eachOf(values: (string | number)[]): RawBuilder<string> {
+  return sql`(SELECT json_array_elements_text(${JSON.stringify(values)}::text::json))`;
+}

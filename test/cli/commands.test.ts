@@ -93,4 +93,5 @@ test("the demo catches its planted fault", async () => {
   expect(stdout).toMatch(/full scan +15 of 15 +120 of 120 .* 100% +match/);
   expect(stdout).toMatch(/all three +1 of 15 +1 of 120 /);
   expect(stdout).toMatch(/narrowed +0 of 18 .*mismatch\n +widened .* match\n +no-statistics .* match/);
+  expect(stdout).toMatch(/compact-orders .* passed\n +add-tax .* failed, and since fixed\n +fix-statistics .* passed/);
 });

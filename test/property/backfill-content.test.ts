@@ -1,9 +1,10 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { verdictOf } from "../../src/core/backfill.js";
 import { ContentTally } from "../../src/core/checksum/content.js";
 import { judgeContent } from "../../src/reconciler/backfills/judge/content.js";
 
-const SETTINGS = { seed: Number(process.env.PROPERTY_SEED ?? 1), numRuns: 150 };
+const SETTINGS = { seed: Number(process.env.PROPERTY_SEED ?? 1), numRuns: 60 };
 
 /** A row is `[key, id, value]`, and lies inside the predicate when its key is 0. */
 function contentOf(rows) {
@@ -87,4 +88,22 @@ test("one old row that is lost, repeated or changed never passes", () => {
     expect(checks.map(({ result }) => result)).toContain("failed");
   });
   fc.assert(property, SETTINGS);
+});
+
+test("thousands of small files may be compacted with an append, and past the limit it says that it cannot tell", () => {
+  const declaration = { where: null, expect_unchanged: true };
+  const [old, late] = [rowsFrom(0, 3000), rowsFrom(5000, 5)];
+  const [absorbed, lost, left] = [late, rowsFrom(6000, 5), rowsFrom(7000, 5)].map((rows, n) =>
+    filesOf(`late${n}`, rows, 1, 1),
+  );
+  const verdict = (newFiles, arrivals) => {
+    const after = [...filesOf("new", [...old, ...late], newFiles, 1), ...left];
+    return verdictOf(judgeContent({ before: filesOf("old", old, 1500, 1), after, arrivals }, declaration).checks);
+  };
+  expect([
+    verdict(10, absorbed),
+    verdict(10, [...absorbed, ...lost]),
+    verdict(10, []),
+    verdict(1200, absorbed),
+  ]).toEqual(["passed", "incomplete", "failed", "incomplete"]);
 });

@@ -42,7 +42,7 @@ describe("the demo's console", () => {
 
   test("leads from the overview to the false claim, and on to the layout comparison", async () => {
     const page = await open(url);
-    await page.locator("#verdicts svg rect").first().waitFor();
+    await page.locator("#verdicts svg g rect").first().waitFor();
     await follow(page, () => page.locator("#open-incidents tr", { hasText: "sales" }).getByRole("link").click());
     expect(await page.locator("h1").innerText()).toBe("Wrong answers from sales");
     await untilShown(page, ".ranges");

@@ -12,6 +12,7 @@ import { readVerifiedSpans, type VerifiedSpan } from "../../store/verified-spans
 import type { Config } from "../config/config.js";
 import { parseOption } from "../config/option.js";
 import { port } from "../config/schema.js";
+import { playBackfills, tellBackfills, writeOrders } from "../demo/backfills.js";
 import { writeSales, writeTrips } from "../demo/data.js";
 import { eventTables, tellFourOrders, tryFourOrders } from "../demo/four-orders.js";
 import { type Played, tellStory } from "../demo/story.js";
@@ -35,6 +36,7 @@ export async function demo(options: { once?: boolean; port?: string }): Promise<
   try {
     console.error("Starting a scratch Postgres, and writing Parquet files…\n");
     const orders = await tryFourOrders(join(folder, "data"), folder);
+    writeOrders(join(folder, "data", "orders"));
     service = await startService(configFor(folder, listenOn), { folder: join(folder, "store") }, log);
     const played = await play(join(folder, "data"), service);
     print(tellStory(played, tellFourOrders(orders)));
@@ -42,6 +44,7 @@ export async function demo(options: { once?: boolean; port?: string }): Promise<
       ({ layoutVersion, span }) => span.verdict === (layoutVersion === "narrowed" ? "mismatch" : "match"),
     );
     if (!caught) throw new Error("The demo did not reach the verdicts that it should have.");
+    print(["", ...tellBackfills(await playBackfills(join(folder, "data", "orders"), service.url))]);
     if (!options.once) {
       const stop = new AbortController();
       stopped.then(() => stop.abort());
@@ -57,10 +60,11 @@ export async function demo(options: { once?: boolean; port?: string }): Promise<
 
 function configFor(folder: string, port: number): Config {
   const roots = [join(folder, "data")];
-  const tables = eventTables(join(folder, "data"));
+  const tables = { ...eventTables(join(folder, "data")), orders: { path: join(folder, "data", "orders") } };
   const source: Source = { name: SOURCE, engine: "duckdb", tables, roots, budget: DEFAULT_BUDGET };
   const sampling = { rate: 1, cooldownSeconds: DEFAULT_COOLDOWN_SECONDS };
-  return { sources: new Map([[SOURCE, source]]), sampling, host: "127.0.0.1", port, tokens: [] };
+  const backfills = { signingKey: join(folder, "signing-key.pem") };
+  return { sources: new Map([[SOURCE, source]]), sampling, backfills, host: "127.0.0.1", port, tokens: [] };
 }
 
 async function play(folder: string, { url, store }: Service): Promise<Map<Step, Played>> {

@@ -30,6 +30,7 @@ export function addBackfillCommands(program: Command): void {
 
   about("report", "print the report, or write it as a signed file")
 
+    .addOption(new Option("--html <file>", "write one self-contained page").conflicts("json"))
     .addOption(new Option("--csv <file>", "write one table").conflicts("json"))
     .action(async (id, options) => exitWith(await (await load()).show(id, options)));
 
@@ -37,9 +38,9 @@ export function addBackfillCommands(program: Command): void {
     .argument("<report>", "a JSON, HTML or CSV report")
     .option("--key <key>", "the public key that must have signed it, as backfill key prints it, or a file with it")
     .option("--offline", "do not ask the service")
-    .action(async (file, options, self: Command) => {
+    .action(async (file, options) => {
       const { verify } = await import("../commands/backfill/verify.js");
-      exitWith(await verify(file, { ...options, needsService: self.getOptionValueSource("url") === "cli" }));
+      exitWith(await verify(file, options));
     });
 
   about("sign-off", "accept a backfill that somebody else made")

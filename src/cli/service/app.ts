@@ -8,6 +8,7 @@ import { messageOf } from "../../core/errors.js";
 import type { Log } from "../../core/log.js";
 import { adviceRoutes } from "../../dashboards/advice.js";
 import { apiRoutes } from "../../dashboards/api.js";
+import { backfillPages } from "../../dashboards/backfills/page/routes.js";
 import { backfillRoutes } from "../../dashboards/backfills/routes.js";
 import { Signer } from "../../dashboards/backfills/signer.js";
 import { consoleRoutes, renderError } from "../../dashboards/console/routes.js";
@@ -53,6 +54,7 @@ export function createApp(store: Store, config: Config, runs: (part: Part) => bo
     .route("/", drillRoutes(store, config))
     .route("/", adviceRoutes(store, sources))
     .route("/", backfillRoutes(store, sources, signer))
+    .route("/", backfillPages(store, signer))
     .route("/", consoleRoutes(store))
     .route("/", rowGroupRoutes(sources))
     .route("/", apiRoutes(store));

@@ -50,13 +50,10 @@ function format(lanes: Int32Array): string {
   return VERSION + Array.from(lanes, (lane) => (lane >>> 0).toString(16).padStart(8, "0")).join("");
 }
 
-/** The checksum of the rows of several results together. */
-export function addChecksums(checksums: string[]): string {
-  const sum = new Int32Array(4);
-  for (const checksum of checksums) {
-    for (let lane = 0, at = VERSION.length; lane < 4; lane++, at += 8) {
-      sum[lane] = (sum[lane] as number) + Number.parseInt(checksum.slice(at, at + 8), 16);
-    }
-  }
-  return format(sum);
+/** The checksum of the rows of several results together, `less` those of some others. */
+export function addChecksums(checksums: string[], less: string[] = []): string {
+  const lane = (all: string[], at: number): number =>
+    all.reduce((sum, checksum) => (sum + Number.parseInt(checksum.slice(at, at + 8), 16)) | 0, 0);
+  const starts = [0, 8, 16, 24].map((offset) => VERSION.length + offset);
+  return format(Int32Array.from(starts, (at) => lane(checksums, at) - lane(less, at)));
 }

@@ -18,11 +18,10 @@ export interface Content extends Digest {
 
 export const NO_CONTENT: Content = { rows: 0, checksum: addChecksums([]), parity: "0" };
 
-export function total(parts: Digest[]): Digest {
-  return {
-    rows: parts.reduce((sum, { rows }) => sum + rows, 0),
-    checksum: addChecksums(parts.map(({ checksum }) => checksum)),
-  };
+export function total(parts: Digest[], less: Digest[] = []): Digest {
+  const rowsOf = (all: Digest[]): number => all.reduce((sum, { rows }) => sum + rows, 0);
+  const checksumsOf = (all: Digest[]): string[] => all.map(({ checksum }) => checksum);
+  return { rows: rowsOf(parts) - rowsOf(less), checksum: addChecksums(checksumsOf(parts), checksumsOf(less)) };
 }
 
 export function holdSameRows(some: Digest[], others: Digest[]): boolean {

@@ -11,6 +11,8 @@ import { type Caller, parseInput, requireRole, typedText } from "../caller.js";
 
 const ID = /^[\p{L}\p{N}][\p{L}\p{N}_.:@+=-]{0,127}$/u;
 
+export const MAX_REASON_LENGTH = 2000;
+
 export const by = typedText(200).optional();
 
 const beginning = z.object({
@@ -20,7 +22,7 @@ const beginning = z.object({
   source: typedText(200),
   table: typedText(200),
   by,
-  reason: typedText(2000),
+  reason: typedText(MAX_REASON_LENGTH),
   where: typedText(100_000).optional(),
   expect_unchanged: z.boolean("must be true or false").default(false),
   layout_version: typedText(200).optional(),
@@ -109,7 +111,7 @@ export async function endBackfill(context: Context, store: Store, input: unknown
 
 export async function abandonBackfill(context: Context, store: Store, input: unknown): Promise<void> {
   const caller = requireRole(context, "operate");
-  const { by: stated, reason } = parseInput(z.object({ by, reason: typedText(2000) }), input);
+  const { by: stated, reason } = parseInput(z.object({ by, reason: typedText(MAX_REASON_LENGTH) }), input);
   const job = await begunJob(store, idOf(context));
   if (!(await abandon(store, job, actorOf(caller, stated), reason)))
     throw refusal(`Backfill ${job.id} is no longer open.`);

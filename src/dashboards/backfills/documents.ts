@@ -4,6 +4,7 @@ import { UsageError } from "../../core/errors.js";
 import { checkLedger } from "../../store/backfills/ledger.js";
 import type { Store } from "../../store/schema.js";
 import { idOf, refusal, unknown } from "./actions.js";
+import { reportHtml } from "./page/standalone.js";
 import { type Report, readReport } from "./report.js";
 import { reportCsv } from "./report-csv.js";
 
@@ -35,6 +36,6 @@ export function withKey<Result>(use: () => Result): Result {
 export function documentOf(report: Report, format: Format, signer: Signer): string {
   return withKey(() => {
     if (format === "json") return `${JSON.stringify(signReport(report, signer), null, 2)}\n`;
-    return signDocument(format, reportCsv(report, signer.publicKey), report, signer);
+    return signDocument(format, (format === "html" ? reportHtml : reportCsv)(report, signer.publicKey), report, signer);
   });
 }

@@ -1,4 +1,4 @@
-import { toCsv } from "../csv.js";
+import { toCsv } from "../../core/csv.js";
 import type { Report } from "./report.js";
 import { declared, nameOf } from "./wording.js";
 
@@ -62,6 +62,7 @@ export function reportCsv(report: Report, key: string): string {
       detail: declared(report),
       ...sides(before, after),
     },
+    ...section("without_appends", [after?.without_appends], (digest) => sides(null, digest)),
     ...section("outside", [before.outside], (outside) => ({
       subject: report.where,
       ...sides(outside, after?.outside),
@@ -142,5 +143,8 @@ export function reportCsv(report: Report, key: string): string {
       by: key,
     },
   ];
-  return toCsv([[...COLUMNS], ...rows.map((row) => COLUMNS.map((column) => row[column] ?? null))]);
+  return toCsv(
+    [...COLUMNS],
+    rows.map((row) => COLUMNS.map((column) => row[column] ?? null)),
+  );
 }

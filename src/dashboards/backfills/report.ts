@@ -32,7 +32,7 @@ interface Act {
 type Side = Totals & { snapshot: string; table_version: string | null; outside: Digest | null };
 
 /** All that is known of one backfill. It holds no literal and no value from the data but the names of partitions. */
-export interface Report extends Declaration, Examination, Omit<Changes, "outside"> {
+export interface Report extends Declaration, Examination, Omit<Changes, "outside" | "without_appends"> {
   format: typeof REPORT_FORMAT;
   id: string;
   source: string;
@@ -44,7 +44,7 @@ export interface Report extends Declaration, Examination, Omit<Changes, "outside
   abandoned: (Act & { reason: string }) | null;
   before: Side;
   /** With the appends, but for the rows outside. */
-  after: Side | null;
+  after: (Side & Pick<Changes, "without_appends">) | null;
   /** With pruning on, by the queries that ran at both ends; and by prunewatch itself, for its checks. */
   bytes_read: {
     queries_before: number | null;
@@ -60,7 +60,7 @@ export interface Report extends Declaration, Examination, Omit<Changes, "outside
 
 export interface Fix {
   at: string;
-  /** Null if no backfill declared it. */
+  /** Null unless it came with a backfill that passed. */
   by_backfill: string | null;
   snapshot: string;
   checks: Check[];
@@ -88,7 +88,7 @@ export async function readReport(store: Store, id: string): Promise<Report | und
     census,
     changes,
   } = ended?.evidence ?? {};
-  const { partitions = [], files = [], columns = [], outside = null } = changes ?? {};
+  const { partitions = [], files = [], columns = [], outside = null, without_appends = null } = changes ?? {};
   const sideOf = ({ totals, snapshot, table_version }: typeof begun.evidence.census, outside: Digest | null): Side => ({
     ...totals,
     ...{ snapshot, table_version, outside },
@@ -103,7 +103,7 @@ export async function readReport(store: Store, id: string): Promise<Report | und
     ended: ended ? actOf(ended) : null,
     abandoned: abandoned ? { ...actOf(abandoned), ...abandoned.summary } : null,
     before: sideOf(begun.evidence.census, begun.evidence.outside),
-    after: census ? sideOf(census, outside) : null,
+    after: census ? { ...sideOf(census, outside), without_appends } : null,
     ...{ checks, partitions, files, columns, findings, hazards, unchecked, queries },
     bytes_read: {
       queries_before: ended?.summary.query_bytes_before ?? null,

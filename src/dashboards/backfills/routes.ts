@@ -57,7 +57,7 @@ export function backfillRoutes(store: Store, sources: Map<string, Source>, signe
     })
     .get("/backfills/:id", signed)
     .get("/backfills/:id/progress", (context) => progressOf(context, idOf(context)))
-    .get("/backfills/:id/documents/:format{csv}", async (context) => {
+    .get("/backfills/:id/documents/:format{(?:html|csv)}", async (context) => {
       const report = await reportOf(context, store);
       const format = context.req.param("format") === "html" ? "html" : "csv";
       return context.json({ text: documentOf(report, format, signer), ledger: report.ledger });

@@ -4,9 +4,9 @@ import type { Actor } from "../../core/backfill.js";
 import { appendEntry, checkLedger, entryOf, lockLedger, readEntries } from "../../store/backfills/ledger.js";
 import type { Store } from "../../store/schema.js";
 import { parseInput, requireRole, typedText } from "../caller.js";
-import { actorOf, by, idOf, refusal, unknown } from "./actions.js";
+import { actorOf, by, idOf, MAX_REASON_LENGTH, refusal, unknown } from "./actions.js";
 
-const signing = z.object({ by, exception: typedText(2000).optional() });
+const signing = z.object({ by, exception: typedText(MAX_REASON_LENGTH).optional() });
 
 /** Letter case, spacing and characters that cannot be seen do not make another person. */
 const plain = (name: string): string =>

@@ -18,6 +18,8 @@ const LIBRARIES: Record<string, [string, string]> = {
 const OWN =
   /^(dashboards\/console\/browser\/[\w-]+\.(js|css|svg)|dashboards\/panels\/(tones|format-unit)\.js|core\/format\.js)$/;
 
+export const browserFile = (name: string): string => join(BUILT, "dashboards", "console", "browser", name);
+
 function fileOf(name: string): string | undefined {
   if (OWN.test(name)) return join(BUILT, name);
   const [library, file] = Object.hasOwn(LIBRARIES, name) ? (LIBRARIES[name] ?? []) : [];

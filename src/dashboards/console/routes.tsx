@@ -15,7 +15,7 @@ import { renderPage } from "./page.js";
 import { renderQueryShape } from "./query-page.js";
 import { selectionOf, viewOf } from "./view.js";
 
-const MAX_FORM_BYTES = 64 * 1024;
+export const MAX_FORM_BYTES = 64 * 1024;
 
 const PANELS = [...DASHBOARDS.flatMap(({ panels }) => panels), ...QUERY_SHAPE_PANELS];
 

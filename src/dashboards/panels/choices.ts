@@ -7,8 +7,10 @@ const NARROWED_BY = { source: [], table_name: ["source"], layout_version: ["sour
 /** The values that a reader can choose from, in one column named `value`. */
 export function choicesSql(column: keyof typeof NARROWED_BY, { range, matches }: Scope): string {
   const narrowed = matches(...NARROWED_BY[column]);
-  const incidents = `UNION SELECT ${column} FROM prunewatch_views.incidents WHERE ${narrowed}`;
+  const others = ["incidents", "backfills", "undeclared_changes"].map(
+    (view) => `UNION SELECT ${column} FROM prunewatch_views.${view} WHERE ${narrowed}`,
+  );
   return `
     SELECT DISTINCT ${column} AS value FROM prunewatch_views.totals(${range()}) WHERE ${narrowed}
-    ${column === "layout_version" ? "" : incidents} ORDER BY 1 LIMIT ${CHOICE_LIMIT}`;
+    ${column === "layout_version" ? "" : others.join(" ")} ORDER BY 1 LIMIT ${CHOICE_LIMIT}`;
 }

@@ -24,6 +24,16 @@ export const TONES: Record<string, Tone> = {
   acknowledged: "doubtful",
   silenced: "neutral",
   resolved: "good",
+
+  running: "neutral",
+  passed: "good",
+  failed: "bad",
+  fixed: "fair",
+  incomplete: "doubtful",
+  abandoned: "doubtful",
+  "signed off": "good",
+  exception: "doubtful",
+  awaited: "neutral",
 };
 
 export function toneOf(state: string): Tone | undefined {

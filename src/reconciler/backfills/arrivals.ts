@@ -1,13 +1,23 @@
 import { readArrivals, recordArrivals } from "../../store/backfills/files.js";
 import { dividingPredicate, type OpenBackfill } from "./baseline.js";
 import type { ListedFile, Listing } from "./child/list.js";
-import type { Desk } from "./desk.js";
+import { type Desk, keepProblem, TableProblem } from "./desk.js";
 import { measure } from "./measure.js";
 import { type Scope, scopeOf } from "./scope.js";
 import { type MeasuredFile, without } from "./table-file.js";
 
 export function scopeNow(desk: Desk, backfill: OpenBackfill, { files }: Listing): Promise<Scope> {
-  return scopeOf(desk, [...backfill.partitions, ...files], backfill.types, backfill.predicate, backfill.neighbours);
+  return scopeOf(
+    desk,
+    [...backfill.partitions, ...files],
+    backfill.types,
+    backfill.predicate,
+    backfill.neighbours,
+  ).catch((error: unknown) => {
+    // The engine's message may quote the predicate's literals.
+    keepProblem(error);
+    throw new TableProblem("--where cannot be applied to the values of a new partition.");
+  });
 }
 
 /** Reads those of `files` that have come since `begin` and were not read yet. Gives all that have come, in their order. */

@@ -1,13 +1,14 @@
-import { total } from "../../core/checksum/content.js";
 import { storable } from "../../core/text.js";
 import type { ColumnTypes, FileContent } from "../../engines/content-reader.js";
 import { keepContents } from "../../store/backfills/files.js";
 import { addNeighbour, advance, type Job, readJobs, readWork, refuse, updateWork } from "../../store/backfills/jobs.js";
 import { appendEntry, digestOf } from "../../store/backfills/ledger.js";
 import type { Neighbour } from "../../store/backfills/schema.js";
+import { countAttempt } from "./attempt.js";
 import { type Baseline, censusOf, columnsOf, dividingPredicate } from "./baseline.js";
 import type { ListedFile, Listing } from "./child/list.js";
 import { type Desk, keepProblem, LISTING_SECONDS, TableProblem } from "./desk.js";
+import { Lens } from "./judge/lens.js";
 import { contentKey, measure, measured } from "./measure.js";
 import { runQueriesPruned } from "./replay.js";
 import { type Scope, scopeOf } from "./scope.js";
@@ -32,6 +33,7 @@ export async function begin(desk: Desk, job: Job): Promise<void> {
 }
 
 async function open(desk: Desk, job: Job): Promise<undefined> {
+  await countAttempt(desk, job);
   const { store, table } = desk;
   const { id, declaration } = job;
   const { predicate = null } = (await readWork(store, id)) ?? {};
@@ -55,8 +57,7 @@ async function open(desk: Desk, job: Job): Promise<undefined> {
   };
   const text = JSON.stringify(baseline);
   const census = censusOf(listing, files);
-  const outsides = files.flatMap(({ outside }) => outside ?? []);
-  const outside = dividingPredicate(baseline) !== null && outsides.length === files.length ? total(outsides) : null;
+  const outside = dividingPredicate(baseline) === null ? null : new Lens("outside").total(files);
   const { checksum, ...size } = census.totals;
   await advance(store, id, ["beginning"], { phase: "open" }, async (transaction) => {
     await updateWork(transaction, id, { baseline: text });

@@ -4,6 +4,7 @@ import { advance, type Job } from "../../store/backfills/jobs.js";
 import { appendEntry } from "../../store/backfills/ledger.js";
 import { readExposure } from "../../store/backfills/queries.js";
 import { recordLabel } from "../../store/layout-labels.js";
+import { countAttempt } from "./attempt.js";
 import { readBaseline } from "./baseline.js";
 import { type Desk, keepProblem, TableProblem } from "./desk.js";
 import { type Examined, examine } from "./examine.js";
@@ -16,7 +17,9 @@ type Evidence = LedgerBodies["ended"]["evidence"];
 export async function end(desk: Desk, job: Job): Promise<void> {
   const { store, table, log } = desk;
   const { id, declaration } = job;
-  const outcome = await check(desk, id).catch(keepProblem);
+  const outcome = await countAttempt(desk, job)
+    .then(() => check(desk, id))
+    .catch(keepProblem);
   const { examined, evidence } =
     outcome instanceof TableProblem ? { examined: undefined, evidence: unexamined(outcome) } : outcome;
   const summary = summarise(evidence, desk.bytesRead);

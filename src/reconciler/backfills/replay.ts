@@ -9,6 +9,8 @@ import type { Baseline, OpenBackfill } from "./baseline.js";
 import { type Desk, keepProblem, TableProblem } from "./desk.js";
 
 const MOST_QUERIES = 50;
+/** For queries that were first recorded while the backfill was open. */
+const ROOM_FOR_NEW = 10;
 const RETRY_MS = 1000;
 const RETRIES = 3;
 /** These say nothing of the query itself, so another try, or a larger budget, could give a verdict. */
@@ -20,8 +22,9 @@ export interface Replays {
   mismatches: Outcome[];
 }
 
-function recorded({ store, table, path }: Desk, required: number[]): Promise<RecordedQuery[]> {
-  return readRecordedQueries(store, { ...table, folder: globBase(path) }, required, MOST_QUERIES);
+function recorded({ store, source, table, path }: Desk, required: number[]): Promise<RecordedQuery[]> {
+  const tables = Object.keys(source.tables);
+  return readRecordedQueries(store, { ...table, folder: globBase(path), tables }, required, MOST_QUERIES);
 }
 
 /** What the table's queries read before the backfill. */
@@ -42,7 +45,10 @@ export async function runQueriesPruned(desk: Desk, backfill: string): Promise<Ba
 /** Reruns the table's queries on all its files, with pruning on and off. Those that `failed` before must now match. */
 export async function replayQueries(desk: Desk, backfill: OpenBackfill, failed: number[]): Promise<Replays> {
   const before = new Map(backfill.runs.map(({ sample_id, run }) => [sample_id, run]));
-  const all = await recorded(desk, failed.length > 0 ? failed : [...before.keys()].slice(0, MOST_QUERIES - 10));
+  const all = await recorded(
+    desk,
+    [...new Set([...failed, ...before.keys()])].slice(0, Math.max(failed.length, MOST_QUERIES - ROOM_FOR_NEW)),
+  );
   const queries: ReplayedQuery[] = [];
   const mismatches: Outcome[] = [];
   let [open, retries] = [0, RETRIES];

@@ -1,6 +1,6 @@
-import { type RawBuilder, sql } from "kysely";
+import { sql } from "kysely";
 import type { TableName } from "../../core/backfill.js";
-import { rowsOf } from "../rows-of.js";
+import { cleaned, eachOf, rowsOf } from "../rows-of.js";
 import type { Store } from "../schema.js";
 import { isTable } from "./watches.js";
 
@@ -8,9 +8,6 @@ export interface KnownFile {
   version: string;
   path: string;
 }
-
-const each = (texts: string[]): RawBuilder<string> =>
-  sql`(SELECT json_array_elements_text(${JSON.stringify(texts)}::text::json))`;
 
 export async function addKnownFiles(store: Store, table: TableName, files: KnownFile[]): Promise<void> {
   await sql`
@@ -28,7 +25,7 @@ export function forgetKnownFiles(
 ): Promise<KnownFile[]> {
   const known = store.deleteFrom("prunewatch.known_files").where(isTable(table));
   return known
-    .where("version", which, each(files.map(({ version }) => version)))
+    .where("version", which, eachOf(files.map(({ version }) => version)))
     .returning(["version", "path"])
     .execute();
 }
@@ -39,7 +36,11 @@ export async function keepContents<Content>(
   table: TableName,
   keys: string[],
 ): Promise<Map<string, Content>> {
-  await store.deleteFrom("prunewatch.file_contents").where(isTable(table)).where("key", "not in", each(keys)).execute();
+  await store
+    .deleteFrom("prunewatch.file_contents")
+    .where(isTable(table))
+    .where("key", "not in", eachOf(keys))
+    .execute();
   const rows = await store
     .selectFrom("prunewatch.file_contents")
     .select(["key", "content"])
@@ -55,7 +56,7 @@ export async function recordContents(
 ): Promise<void> {
   await sql`
     INSERT INTO prunewatch.file_contents
-    SELECT ${table.source}, ${table.table_name}, key, content FROM ${rowsOf("prunewatch.file_contents", rows)}
+    SELECT ${table.source}, ${table.table_name}, key, content FROM ${rowsOf("prunewatch.file_contents", cleaned(rows))}
     ON CONFLICT DO NOTHING`.execute(store);
 }
 
@@ -70,7 +71,7 @@ export async function recordArrivals(store: Store, id: string, files: KnownFile[
   await sql`
     INSERT INTO prunewatch_private.backfill_arrivals (id, version, file)
     SELECT work.id, version, file
-    FROM ${rowsOf("prunewatch_private.backfill_arrivals", rows)} AS arrival, prunewatch_private.backfill_work AS work
+    FROM ${rowsOf("prunewatch_private.backfill_arrivals", cleaned(rows))} AS arrival, prunewatch_private.backfill_work AS work
     WHERE work.id = ${id} ON CONFLICT DO NOTHING`.execute(store);
 }
 
@@ -80,7 +81,7 @@ export async function readCleanAudits(store: Store, source: string, keys: string
     .selectFrom("prunewatch.file_audits")
     .select("key")
     .where("source", "=", source)
-    .where("key", "in", each(keys))
+    .where("key", "in", eachOf(keys))
     .where("verdict", "=", "sound")
     .where("hazards", "=", 0)
     .execute();

@@ -98,7 +98,7 @@ export function advance(
   return store.transaction().execute(async (transaction) => {
     const moved = await transaction
       .updateTable("prunewatch.backfill_jobs")
-      .set({ ...change, since: sql`now()`, progress: null })
+      .set({ ...change, since: sql`now()`, attempts: 0, progress: null })
       .where("id", "=", id)
       .where("phase", "in", from)
       .returning("id")

@@ -105,9 +105,10 @@ export interface LedgerState {
 
 /** Hashes every entry again. `witness` is a head that the ledger once had, and so must still hold. */
 export async function checkLedger(store: Store, witness?: Head): Promise<LedgerState> {
-  const head = await store.selectFrom("prunewatch.ledger_head").selectAll().executeTakeFirstOrThrow();
-  const broken = (problem: string): LedgerState => ({ head, problem });
+  const head = await store.selectFrom("prunewatch.ledger_head").selectAll().executeTakeFirst();
   let last: Head = { seq: 0, hash: "0".repeat(64) };
+  const broken = (problem: string): LedgerState => ({ head: head ?? last, problem });
+  if (!head) return broken("The ledger's head is missing.");
   for (let links = await readLinks(store, 0); links.length > 0; links = await readLinks(store, last.seq)) {
     for (const link of links) {
       if (link.seq !== last.seq + 1) return broken(`Entry ${last.seq + 1} of the ledger is missing.`);

@@ -1,9 +1,12 @@
 import { sql } from "kysely";
 import type { ExposedShape, ExposureWindow, TableName } from "../../core/backfill.js";
+import { eachOf } from "../rows-of.js";
 import type { Store } from "../schema.js";
 
 const TEXTS_PER_SHAPE = 3;
 const SHAPES_LISTED = 200;
+
+const literally = (text: string): string => text.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&");
 
 export interface RecordedQuery {
   sample_id: number;
@@ -16,20 +19,21 @@ export interface RecordedQuery {
 
 /**
  * The sampled queries that read a table: those filed under it, those that join it by name, and those whose text or
- * views name its `folder`. First come the `required` samples, then texts that have mismatched, then each shape's newest.
+ * views name its `folder` and that are not filed under another of the source's `tables`.
+ * First come the `required` samples, then texts that have mismatched, then each shape's newest.
  */
 export async function readRecordedQueries(
   store: Store,
-  { source, table_name, folder }: TableName & { folder: string },
+  { source, table_name, folder, tables }: TableName & { folder: string; tables: string[] },
   required: number[],
   limit: number,
 ): Promise<RecordedQuery[]> {
-  const joined = `(from|join|,) (\\w+\\.)*"?${table_name.replace(/\W/g, "\\$&")}"?(\\W|$)`;
-  const path = `${JSON.stringify(folder).slice(1, -1).replace(/\W/g, "\\$&")}[/']`;
+  const joined = `(from|join|,) (\\w+\\.)*"?${literally(table_name)}"?(\\W|$)`;
+  const path = `${literally(JSON.stringify(folder).slice(1, -1))}[/']`;
   const { rows } = await sql<RecordedQuery>`
     WITH recorded AS (
       SELECT sample.id, query_hash, normalised_text, md5(replay) AS text_hash,
-        sample.id IN (SELECT json_array_elements_text(${JSON.stringify(required)}::text::json)::bigint) AS is_required,
+        sample.id::text IN ${eachOf(required)} AS is_required,
         coalesce(verdict.verdict = 'mismatch', false) AS has_mismatched
       FROM prunewatch_private.replays AS kept
       JOIN prunewatch.samples AS sample ON sample.id = kept.sample_id
@@ -37,7 +41,8 @@ export async function readRecordedQueries(
       LEFT JOIN prunewatch.queries USING (query_hash)
       LEFT JOIN prunewatch.verdicts AS verdict ON verdict.sample_id = sample.id
       WHERE span.source = ${source} AND obstacle_reason IS NULL AND (NOT failed OR verdict.verdict = 'mismatch')
-        AND (lower(table_name) = lower(${table_name}) OR (table_name IS NULL AND normalised_text ~* ${joined}) OR replay ~ ${path})
+        AND (lower(table_name) = lower(${table_name}) OR (table_name IS NULL AND normalised_text ~* ${joined}) 
+          OR (replay ~ ${path} AND lower(coalesce(table_name, '')) NOT IN ${eachOf(tables.map((name) => name.toLowerCase()))}))
     ), texts AS (
       SELECT DISTINCT ON (text_hash) * FROM recorded ORDER BY text_hash, is_required DESC, has_mismatched DESC, id DESC
     ), ranked AS (
@@ -73,7 +78,7 @@ export async function readExposure(
     LEFT JOIN (prunewatch.samples AS sample JOIN prunewatch.verdicts ON sample_id = sample.id) USING (trace_id, span_id)
     WHERE source = ${table.source} AND started_at BETWEEN ${from}::timestamptz AND ${until}::timestamptz
       AND (lower(table_name) = lower(${table.table_name})
-        OR query_hash IN (SELECT json_array_elements_text(${JSON.stringify(shapes)}::text::json)))
+        OR query_hash IN ${eachOf(shapes)})
     GROUP BY query_hash ORDER BY mismatches DESC, runs DESC, query_hash LIMIT ${SHAPES_LISTED}`.execute(store);
   const listed = rows.map(({ total, first_at, last_at, ...shape }) => ({
     ...shape,

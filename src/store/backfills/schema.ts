@@ -45,6 +45,7 @@ export interface BackfillTables {
     declaration: Json<Declaration>;
     author: Json<Actor>;
     ender: ColumnType<Actor | null, never, string>;
+    attempts: Generated<number>;
     progress: string | null;
     fault: ColumnType<Fault | null, never, string>;
     recheck_at: Generated<Date>;

@@ -57,6 +57,7 @@ describe("--expect-unchanged", () => {
       "absorbed",
       "layout",
     ]);
+    expect(report.after.without_appends).toEqual({ rows: 600, checksum: report.before.checksum });
   });
 
   test("an append that the backfill drops leaves it incomplete", async () => {

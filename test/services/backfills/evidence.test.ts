@@ -47,16 +47,18 @@ const tamper = (store, statement) =>
 describe("reports", () => {
   test("each format verifies, keeps users' text as text and holds no literal, and any edit is caught", async () => {
     const { backfill, verify, folder, report } = await startWithReport();
-    expect((await backfill(["report", "orders", "--csv", "r.csv"])).code).toBe(0);
-    const [csv] = ["r.csv"].map((name) => readFileSync(join(folder, name), "utf8"));
+    expect((await backfill(["report", "orders", "--html", "r.html", "--csv", "r.csv"])).code).toBe(0);
+    const [html, csv] = ["r.html", "r.csv"].map((name) => readFileSync(join(folder, name), "utf8"));
     const json = (await backfill(["report", "orders", "--json"])).stdout;
-    for (const text of [json, csv]) {
+    for (const text of [json, html, csv]) {
       expect(await verify(text)).toMatch(/^0 copy: intact/);
       expect(text).not.toContain("secret");
       expect(await verify(text.replace("ann", "bob"))).toMatch(/^1 copy: altered/);
       for (const edited of [text.slice(0, -9), `${text}more\n`]) expect(openSeal(edited)).toBeUndefined();
     }
 
+    expect(html).toContain("&lt;script&gt;");
+    expect(html).not.toMatch(/<script|<link|src=|href=|url\(|@import/);
     expect(csv).toContain(`"'=1+1 <script>`);
     expect(statSync(join(folder, "signing-key.pem")).mode & 0o777).toBe(0o600);
 
@@ -120,6 +122,7 @@ describe("the ledger", () => {
       "UPDATE prunewatch_private.ledger_values SET body = replace(body, 'day=2', 'day=9')",
       "DELETE FROM prunewatch.ledger WHERE seq = 1",
       "DELETE FROM prunewatch.ledger WHERE seq = 2",
+      "DELETE FROM prunewatch.ledger_head",
     ]) {
       const transaction = await store.startTransaction().execute();
       await tamper(transaction, statement);

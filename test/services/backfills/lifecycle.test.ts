@@ -117,7 +117,20 @@ test("a baseline that was altered in the store cannot make it pass", async () =>
     UPDATE prunewatch_private.backfill_work SET baseline = replace(baseline, '"expect_unchanged":true', '"expect_unchanged":false')
     WHERE id = ${table.name}`.execute(store);
   table.remove("a.parquet");
-  expect(await table.end()).toMatchObject({ state: "incomplete", unchecked: [{ problem: /altered/ }] });
+  expect(await table.end()).toMatchObject({
+    state: "incomplete",
+    unchecked: [{ problem: expect.stringMatching(/altered/) }],
+  });
+});
+
+test("a request that has failed again and again ends incomplete", async () => {
+  const table = await newTable().fillFlat();
+  await table.begin();
+  await sql`UPDATE prunewatch.backfill_jobs SET phase = 'ending', attempts = 5 WHERE id = ${table.name}`.execute(store);
+  expect(await table.end()).toMatchObject({
+    state: "incomplete",
+    unchecked: [{ problem: expect.stringMatching(/5 times/) }],
+  });
 });
 
 test("a table that is not one of the source's files is refused", async () => {

@@ -15,8 +15,6 @@ export interface VerifyOptions {
   json?: boolean;
   key?: string;
   offline?: boolean;
-  /** The service was named, so it is a failure if it does not answer. */
-  needsService?: boolean;
 }
 
 interface Finding {
@@ -26,6 +24,8 @@ interface Finding {
   detail: string;
 }
 
+type Answer = LedgerReport | { result: "skipped" | "unconfirmed"; why: string };
+
 /** Anybody can sign an altered report with a key of their own, so a report is intact only once its key is confirmed. */
 export async function verify(file: string, options: VerifyOptions): Promise<number> {
   const expected = options.key === undefined ? undefined : readKey(options.key);
@@ -33,7 +33,9 @@ export async function verify(file: string, options: VerifyOptions): Promise<numb
   const seal = isUtf8(bytes) ? openSeal(bytes.toString()) : undefined;
   const checks: Finding[] = [];
   if (seal) {
-    const service = options.offline ? "--offline was given." : await ask(options, seal);
+    const service: Answer = options.offline
+      ? { result: "skipped", why: "--offline was given." }
+      : await ask(options.url, seal);
     const detail = `The report on ${seal.backfill} is as it was signed.`;
     checks.push(
       { check: "signature", result: "ok", detail },
@@ -56,26 +58,24 @@ export async function verify(file: string, options: VerifyOptions): Promise<numb
   return { intact: ExitCode.ok, altered: ExitCode.fault, unconfirmed: ExitCode.undecided }[verdict];
 }
 
-/** The service's answer, or why there is none. */
-function ask(
-  { url, needsService }: VerifyOptions,
-  { ledger_head: { seq, hash } }: Seal,
-): Promise<LedgerReport | string> {
+/** A service that is there and will not say is not the same as none. */
+function ask(url: string, { ledger_head: { seq, hash } }: Seal): Promise<Answer> {
   const path = `/api/ledger?${new URLSearchParams({ seq: String(seq), hash })}`;
   return fetchReport<LedgerReport>(url, path, "key", { seconds: LEDGER_SECONDS }).catch((error: unknown) => {
-    const isAway = messageOf(error).startsWith("No service answers");
-    if (needsService && !isAway) throw error;
-    return isAway ? `no service answers at ${url}.` : messageOf(error);
+    if (messageOf(error).startsWith("--url")) throw error;
+    if (/^(No service|What) answers/.test(messageOf(error)))
+      return { result: "skipped", why: `no service answers at ${url}.` };
+    return { result: "unconfirmed", why: `${messageOf(error)} Or give --offline.` };
   });
 }
 
-function judgeSigner({ key }: Seal, expected: string | undefined, service: LedgerReport | string): Finding {
+function judgeSigner({ key }: Seal, expected: string | undefined, service: Answer): Finding {
   const finding = (result: Finding["result"], detail: string): Finding => ({ check: "signer", result, detail });
   if (expected)
     return key === expected
       ? finding("ok", "It was signed with the key that you gave.")
       : finding("altered", `It was signed with ${key}, and not with the key that you gave.`);
-  if (typeof service !== "string") {
+  if ("key" in service) {
     if (key === service.key) return finding("ok", "It was signed with the service's key.");
     return finding(
       "altered",
@@ -90,10 +90,10 @@ function judgeSigner({ key }: Seal, expected: string | undefined, service: Ledge
   );
 }
 
-function judgeLedger({ ledger_head, ledger_intact }: Seal, service: LedgerReport | string): Finding {
+function judgeLedger({ ledger_head, ledger_intact }: Seal, service: Answer): Finding {
   const finding = (result: Finding["result"], detail: string): Finding => ({ check: "ledger", result, detail });
   if (!ledger_intact) return finding("altered", "The ledger was already broken when the report was made.");
-  if (typeof service === "string") return finding("skipped", `It was not held against the ledger: ${service}`);
+  if ("why" in service) return finding(service.result, `It was not held against the ledger: ${service.why}`);
   return service.problem
     ? finding("altered", service.problem)
     : finding("ok", `The ledger is intact, and still holds the report's head, entry ${ledger_head.seq}.`);

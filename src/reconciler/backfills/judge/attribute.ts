@@ -50,7 +50,7 @@ export function differenceOf(before: MeasuredFile[], after: MeasuredFile[], arri
 export function attribute(difference: Difference, lens: Lens): Attribution {
   const { gone, rewritten, added, passing } = difference;
   // A passing file that only repeats rows of earlier ones is a step of the backfill, and no append.
-  const earlier = lens.span(passing.length > 0 ? gone : []);
+  const earlier = lens.span(passing.length > 0 ? lens.condense(gone) : []);
   const arrivals = passing.filter((file) => lens.knows(file) && earlier.add(file));
   const accounts = accountsOf({
     gone: gone.filter(lens.sees),

@@ -1,8 +1,9 @@
 import type { Changes, FileChange, PartitionChange } from "../../../core/backfill.js";
-import { total } from "../../../core/checksum/content.js";
+
 import { byPartition, type MeasuredFile, totalsOf, without } from "../table-file.js";
 import type { Attribution, Difference } from "./attribute.js";
 import { columnChanges } from "./columns.js";
+import { Lens } from "./lens.js";
 
 /** What changed, with the appends apart. Those that the backfill compacted count as appends still. */
 export function changesOf(
@@ -39,14 +40,20 @@ export function changesOf(
         partition,
         change,
         before: totalsOf(was),
-        after: totalsOf(is),
+        after: { ...totalsOf(is), ...(change === "layout" && new Lens("all").total(is, within)) },
         appended: totalsOf([...appends, ...within]),
       };
     });
 
-  const outsides = own.flatMap(({ outside }) => outside ?? []);
-  const outside = hasOutside && outsides.length === own.length ? total(outsides) : null;
-  return { partitions, files, outside, columns: columnChanges(gone, without(own, before), [...before, ...absorbed]) };
+  const without_appends = new Lens("all").total(own, absorbed);
+  const outside = hasOutside ? new Lens("outside").total(own, absorbed) : null;
+  return {
+    partitions,
+    files,
+    without_appends,
+    outside,
+    columns: columnChanges(gone, without(own, before), [...before, ...absorbed]),
+  };
 }
 
 function changeOf(

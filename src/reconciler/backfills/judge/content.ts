@@ -51,7 +51,7 @@ export function judgeContent(
   const isEmptied = before.some(({ all }) => all?.rows !== 0) && after.every(({ all }) => all?.rows === 0);
   const reshaped = expect_unchanged ? changes.columns.filter((column) => !column.before || !column.after) : [];
   const problems = [
-    ...(lens ? judgeAccounts(attribution.unbalanced, lens) : []),
+    ...(lens ? judgeAccounts(attribution.unbalanced, difference.passing.length, lens) : []),
     ...impostors,
     ...(reshaped.length > 0
       ? [check("failed", `The backfill added or dropped ${count(reshaped.length, "column")}.`)]
@@ -65,15 +65,14 @@ export function judgeContent(
   };
 }
 
-function judgeAccounts(accounts: Account[], lens: Lens): Check[] {
+function judgeAccounts(accounts: Account[], passing: number, lens: Lens): Check[] {
   const filesOf = ({ gone, rewritten, added }: Account): MeasuredFile[] => [...gone, ...rewritten, ...added];
   const gain = ({ gone, rewritten, added }: Account): number => lens.rows([...rewritten, ...added]) - lens.rows(gone);
-  const unread = accounts.filter((account) => !filesOf(account).every(lens.knows));
-  const crowded = accounts.filter(
-    (account) =>
-      !unread.includes(account) && account.added.length + account.passing.length > CAPACITY && gain(account) > 0,
-  );
-  const changed = accounts.filter((account) => !unread.includes(account) && !crowded.includes(account));
+  const isRead = (account: Account): boolean => filesOf(account).every(lens.knows);
+  const isCrowded = (account: Account): boolean => account.added.length + passing > CAPACITY && gain(account) > 0;
+  const unread = accounts.filter((account) => !isRead(account));
+  const crowded = accounts.filter(isRead).filter(isCrowded);
+  const changed = accounts.filter((account) => isRead(account) && !isCrowded(account));
 
   const old = lens.rows(changed.flatMap(({ gone }) => gone));
   const now = old + changed.reduce((sum, account) => sum + gain(account), 0);
@@ -158,7 +157,8 @@ function caveats(lens: Lens | undefined, { files }: Changes): Check[] {
   const details = [
     !lens && "Neither --where nor --expect-unchanged was declared, so any change of content is allowed.",
     lens?.part !== "all" && "Whether the new values are the right ones is not something that prunewatch can know.",
-    files.some(({ change }) => change === "appended") && "An append is told by its content, and not by who wrote it.",
+    files.some(({ change }) => change === "appended") &&
+      "Who wrote the appends is not known: they are told from the backfill by where they lie and what they hold.",
   ];
   return details.flatMap((detail) => (detail ? check("not_checked", detail) : []));
 }

@@ -11,10 +11,10 @@ const REST = new Lens("rest");
 export function copiesAmong(appends: MeasuredFile[], before: MeasuredFile[], lens: Lens): MeasuredFile[] {
   const olds = before.filter((file) => lens.knows(file) && lens.sees(file));
   const news = appends.filter(lens.knows);
-  const checksums = new Set(olds.map((file) => file[lens.part]?.checksum));
+  const checksums = new Set(olds.map(lens.checksum));
   const oldByPartition = byPartition(olds);
   const copies = [
-    ...news.filter((file) => checksums.has(file[lens.part]?.checksum)),
+    ...news.filter((file) => checksums.has(lens.checksum(file))),
     ...[...byPartition(news)].flatMap(([partition, files]) =>
       copiesOf(oldByPartition.get(partition) ?? [], files, lens),
     ),
@@ -26,10 +26,9 @@ export function copiesAmong(appends: MeasuredFile[], before: MeasuredFile[], len
 function copiesOf(olds: MeasuredFile[], news: MeasuredFile[], lens: Lens): MeasuredFile[] {
   if (olds.length === 0 || news.length === 0) return [];
   if (lens.same(olds, news)) return news;
+  if (news.length >= CAPACITY) return [];
   // Of too many, the newest are the likeliest to have been compacted.
-  const newest = olds
-    .toSorted((a, b) => (a.written_at < b.written_at ? 1 : -1))
-    .slice(0, Math.max(0, CAPACITY - news.length));
+  const newest = olds.toSorted((a, b) => (a.written_at < b.written_at ? 1 : -1)).slice(0, CAPACITY - news.length);
   const span = lens.span(newest);
   return news.flatMap((file) => {
     if (span.add(file)) return [];
@@ -74,9 +73,10 @@ export function lostAmong(
   { absorbed }: Attribution,
   lens: Lens,
 ): MeasuredFile[] {
-  const unexplained = without(passing, absorbed).filter((file) => lens.knows(file) && lens.sees(file));
+  const kept = new Set([...gone, ...rewritten, ...added].map(lens.checksum));
+  const unexplained = without(passing, absorbed).filter((file) => lens.sees(file) && !kept.has(lens.checksum(file)));
   if (unexplained.length === 0) return [];
-  const span = lens.span([...gone, ...rewritten, ...added, ...absorbed]);
+  const span = lens.span([gone, [...rewritten, ...added], absorbed].flatMap((files) => lens.condense(files)));
   const explained = new Set<MeasuredFile>();
   for (const file of unexplained) {
     if (span.add(file)) continue;

@@ -1,7 +1,10 @@
 import { PARITY_BITS } from "../../../core/checksum/content.js";
 
 /** With more items than this, parities can cancel by chance. */
-export const CAPACITY = PARITY_BITS - 128;
+const ROOM = PARITY_BITS - 64;
+/** Of that room, this much is for the files that were there before, and the rest for those that came. */
+export const CONDENSED = 256;
+export const CAPACITY = ROOM - CONDENSED;
 
 /**
  * Finds the items whose parities add up to a given one, by Gaussian elimination over GF(2). The same question about
@@ -25,8 +28,9 @@ export class Span<Item> {
     return reduced.parity === 0n ? this.items.filter((_, index) => (reduced.members >> BigInt(index)) & 1n) : undefined;
   }
 
-  /** False if some of the items already add up to this one, and then it is left out. */
+  /** False if some of the items already add up to this one, or there is no room, and then it is left out. */
   add(item: Item): boolean {
+    if (this.items.length === ROOM) return false;
     const { parity, members } = this.reduce(this.parityOf(item));
     if (parity === 0n) return false;
     this.basis.push({ parity, members: members | (1n << BigInt(this.items.length)) });
