@@ -7,9 +7,10 @@ import { clickhouse } from "./engines/clickhouse.js";
 import type { Contender } from "./engines/contender.js";
 import { postgres } from "./engines/postgres.js";
 import { pyarrow } from "./engines/pyarrow.js";
+import { trino } from "./engines/trino.js";
 import { type Benchmark, type Figure, race } from "./measure.js";
 
-const CONTENDERS: Record<string, (scratch: string) => Promise<Contender>> = { postgres, clickhouse, pyarrow };
+const CONTENDERS: Record<string, (scratch: string) => Promise<Contender>> = { postgres, clickhouse, pyarrow, trino };
 const TARGET = 1.2;
 
 /** A check in the service's standing process, beside the same two queries sent bare. */

@@ -20,7 +20,7 @@ export interface Table {
   layoutVersion?: string;
 }
 
-export type EngineName = "duckdb" | "postgres" | "clickhouse" | "pyarrow";
+export type EngineName = "duckdb" | "postgres" | "clickhouse" | "pyarrow" | "trino";
 
 /** Data that reruns may read, and the engine that reads it. */
 export interface Source {
@@ -34,6 +34,8 @@ export interface Source {
   database?: string;
   /** The interpreter that has PyArrow: an absolute path, or a name on the PATH. */
   python?: string;
+  /** For Trino: the `catalog.schema` in which a drill makes its table. */
+  drillSchema?: string;
   /** For a drill: prunewatch's own statements, which make temporary objects in the rerun's session. */
   setUp?: string;
   /** The database in `url`. Without a `namespace`, spans that name another are not this source's. */

@@ -3,10 +3,11 @@ import { join } from "node:path";
 import { DuckDBInstance } from "@duckdb/node-api";
 import { beforeAll, expect, test, vi } from "vitest";
 import { instrumentDuckDB, shutdown } from "../../src/client/index.js";
+import { cli } from "../support/cli.js";
 import { raiseMinimum, writeNumbers } from "../support/parquet.js";
 import { checker, HIDDEN, LOOSE_SQL, SOUND_SQL, verdictsIn } from "./suite.js";
 
-const { check, collector, scratch } = checker(() => ({ engine: "duckdb", database, roots: [folder] }));
+const { check, collector, configure, scratch } = checker(() => ({ engine: "duckdb", database, roots: [folder] }));
 const folder = scratch();
 const database = join(folder, "mart.duckdb");
 const LOST = 'SELECT big, amount, "at" FROM faulty WHERE n = 7777777';
@@ -104,6 +105,11 @@ test.each([
         expect((await db.runAndReadAll(sql)).getRows()).toEqual([]);
       await shutdown();
       await service.reconcile();
+      const doctor = await cli(["doctor", "--config", configure().file, "--url", service.url]);
+      expect(doctor).toMatchObject({
+        code: 0,
+        stdout: expect.stringMatching(/database app: (3 tables|another process)/),
+      });
     },
     { access_mode },
   );

@@ -2,16 +2,17 @@ import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import { Kysely, PostgresDialect, sql } from "kysely";
 import pg from "pg";
-import { beforeAll, expect, test } from "vitest";
+import { beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { instrumentPg, shutdown } from "../../src/client/index.js";
 import { OWN_QUERY_MARK } from "../../src/core/own-queries.js";
+import { cli, serve } from "../support/cli.js";
 import { jsonSpan, sendSpans } from "../support/otlp.js";
 import { newStoreLocation } from "../support/stores.js";
 import { POSTGRES_DATA } from "./postgres-data.js";
 import { checker, HIDDEN, verdictsIn } from "./suite.js";
 
 let url: string;
-const { collector } = checker(() => ({ engine: "postgres", url }));
+const { collector, configure } = checker(() => ({ engine: "postgres", url }));
 const newPool = () => new pg.Pool({ connectionString: url, max: 1 });
 
 beforeAll(async () => {
@@ -105,4 +106,24 @@ test("prunewatch's own statements are not recorded, and another database's are n
     spanOf("TABLE sound", "other"),
   ]);
   expect(await decided(service)).toMatchObject([{ reason: "no_source" }]);
+});
+
+test("a stale index opens an incident, whose setting stops the harm, and a REINDEX resolves it", async () => {
+  const { file } = configure();
+  const service = await serve(await newStoreLocation(), "--config", file);
+  onTestFinished(() => service.stop());
+  const pool = instrumentPg(newPool(), { url: service.url });
+  onTestFinished(() => pool.end());
+  const lost = async () => (await pool.query("SELECT id FROM faulty WHERE shift(id) = $1", [3999999])).rows;
+  expect(await lost()).toEqual([]);
+  await shutdown();
+  const incident = async () => (await fetch(`${service.url}/api/incidents/1`)).json();
+  await vi.waitUntil(async () => (await incident()).id, { timeout: 30_000 });
+  const { findings, mitigation } = await incident();
+  expect([findings[0].file, mitigation.setting]).toEqual(["public.faulty_brin", "SET enable_bitmapscan = off;"]);
+  await pool.query(mitigation.setting);
+  expect(await lost()).toEqual([{ id: 1000 }]);
+  await pool.query("REINDEX INDEX faulty_brin");
+  expect(await cli(["check", "--incident", "1", "--url", service.url])).toMatchObject({ code: 0 });
+  await vi.waitUntil(async () => (await incident()).state === "resolved", { timeout: 60_000 });
 });

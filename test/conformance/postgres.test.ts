@@ -87,6 +87,22 @@ test.each([
   expect(await check(sql)).toMatchObject({ verdict: "mismatch", cause: "metadata" });
 });
 
+test("an index of an unknown kind may be approximate, and raises no alarm", async () => {
+  await db.query(`CREATE ACCESS METHOD nearly TYPE INDEX HANDLER brinhandler;
+    CREATE OPERATOR CLASS nearly_ops DEFAULT FOR TYPE int USING nearly AS
+      OPERATOR 1 <, OPERATOR 2 <=, OPERATOR 3 =, OPERATOR 4 >=, OPERATOR 5 >, FUNCTION 1 brin_minmax_opcinfo(internal),
+      FUNCTION 2 brin_minmax_add_value(internal, internal, internal, internal),
+      FUNCTION 3 brin_minmax_consistent(internal, internal, internal), FUNCTION 4 brin_minmax_union(internal, internal, internal);
+    CREATE FUNCTION blur(n int) RETURNS int IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RETURN n; END';
+    CREATE TABLE near AS TABLE sound;
+    CREATE INDEX ON near USING nearly (blur(id)) WITH (pages_per_range = 1);
+    ANALYZE near;
+    CREATE OR REPLACE FUNCTION blur(n int) RETURNS int IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RETURN n + 1; END'`);
+  expect((await check("SELECT v FROM near WHERE blur(id) = 4000")).detail).toContain(
+    "nearly, which may be approximate",
+  );
+});
+
 test("floats that an index sums in another order match within tolerance", async () => {
   await db.query(`CREATE TABLE sums AS SELECT id, sqrt(id) AS x, repeat('.', 500) AS pad FROM generate_series(1, 3000) id;
     CREATE INDEX ON sums (id DESC, x)`);

@@ -132,7 +132,8 @@ export function conformance({ configure, check, collector }, subject) {
         while (isWriting) await subject.concurrent.write(writes++);
       })();
       const ends = [];
-      while (ends.length < 3 || writes < 4) {
+      const { rounds = 10 } = subject.concurrent;
+      while (ends.length < rounds || writes <= rounds) {
         const { verdict, reason } = await check(subject.concurrent.sql);
         ends.push(reason ?? verdict);
       }

@@ -89,6 +89,7 @@ function catalogues(warehouse) {
       ...files,
       ...at("hive"),
       "hive.storage-format": "PARQUET",
+      "hive.timestamp-precision": "MICROSECONDS",
       "hive.security": "allow-all",
       "hive.non-managed-table-writes-enabled": true,
     },

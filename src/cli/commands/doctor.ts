@@ -2,6 +2,7 @@ import { firstLineOf } from "../../core/errors.js";
 import { count, formatBytes, percent } from "../../core/format.js";
 import type { Source } from "../../core/source.js";
 import { quoteIdentifier } from "../../core/sql/quote.js";
+import type { Inconclusive } from "../../core/verdict.js";
 import { ENGINES } from "../../engines/registry.js";
 import { totalSize } from "../../metadata/files/file-version.js";
 import { tableFiles } from "../../metadata/files/table-files.js";
@@ -51,6 +52,7 @@ async function checkTables(sources: Map<string, Source>): Promise<Check[]> {
     for (const source of sources.values()) {
       if (source.url)
         checks.push({ subject: `source ${source.name}`, ...(await tryRerun(reruns, source, "SELECT 1")) });
+      if (source.database) checks.push({ subject: `database ${source.name}`, ...(await tryDatabase(source.database)) });
       for (const [name, { path }] of Object.entries(source.tables)) {
         checks.push({ subject: `table ${source.name}.${name}`, ...(await tryTable(reruns, source, name, path)) });
       }
@@ -74,6 +76,21 @@ async function tryTable(
   const sql = ENGINES[source.engine].emptyRead?.(name) ?? `SELECT * FROM ${quoteIdentifier(name)} LIMIT 0`;
   const { ok, detail } = await tryRerun(reruns, source, sql);
   return { ok, detail: ok ? `${count(files.length, "file")}, ${formatBytes(totalSize(files))}; ${detail}` : detail };
+}
+
+/** A lock is no fault: it is what a running application holds. */
+async function tryDatabase(path: string): Promise<Omit<Check, "subject">> {
+  const { LOCKED, readDatabase } = await import("../../engines/duckdb/database.js");
+  return readDatabase(path).then(
+    ({ definitions }) => ({
+      ok: true,
+      detail: count(definitions.filter(({ kind }) => kind === "table").length, "table"),
+    }),
+    ({ engineMessage = "" }: Inconclusive) =>
+      LOCKED.test(engineMessage)
+        ? { ok: true, detail: "another process holds it locked, so only its views over Parquet can be replayed" }
+        : { ok: false, detail: firstLineOf(engineMessage) },
+  );
 }
 
 async function tryRerun(reruns: RerunProcess, source: Source, sql: string): Promise<Omit<Check, "subject">> {

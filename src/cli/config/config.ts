@@ -89,6 +89,8 @@ function toAlertSettings(written: ConfigFile["alerts"]): AlertSettings {
 function engineKeys(written: ConfigFile["sources"][string], folder: string): Partial<Source> {
   if (written.engine === "duckdb") return { database: written.database && resolvePath(folder, written.database) };
   if (written.engine === "pyarrow") return { python: resolveProgram(folder, written.python) };
+  // A Trino query may read any catalogue, so the one in the URL does not choose among spans.
+  if (written.engine === "trino") return { url: conceal(written.url), drillSchema: written.drill_schema };
   const { url } = written;
   const replica_url = "replica_url" in written ? written.replica_url : undefined;
   const urlNamespace = unescaped(new URL(url).pathname.slice(1)) || undefined;

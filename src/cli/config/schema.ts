@@ -71,6 +71,11 @@ const SOURCES = [
   sourceOn("postgres", { url: postgresUrl, replica_url: postgresUrl.optional() }),
   sourceOn("clickhouse", { url: serverUrl(/^https?:$/, "http://user:password@host:8123/database") }),
   sourceOn("pyarrow", { tables, python: text.optional() }),
+  sourceOn("trino", {
+    url: serverUrl(/^https?:$/, "https://user:password@host:8443/catalog/schema"),
+    tables,
+    drill_schema: text.regex(/^\w+\.\w+$/, "must be a catalogue and a schema, such as hive.scratch").optional(),
+  }),
 ] as const;
 const ENGINE_NAMES = SOURCES.map(({ shape }) => shape.engine.value);
 const ANY_ENGINES_KEYS = SOURCES.flatMap(({ shape }) => Object.keys(shape).map((key) => [key, z.unknown().optional()]));

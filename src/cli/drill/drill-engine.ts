@@ -11,6 +11,7 @@ const PLANTERS: Record<EngineName, () => Promise<Planter>> = {
   postgres: () => import("./plant/postgres.js"),
   clickhouse: () => import("./plant/clickhouse.js"),
   pyarrow: () => import("./plant/pyarrow.js"),
+  trino: () => import("./plant/trino.js"),
 };
 
 export interface TrialResult {

@@ -4,6 +4,7 @@ import { HTTPException } from "hono/http-exception";
 import { secureHeaders } from "hono/secure-headers";
 import { auth } from "hono/utils/basic-auth";
 import { TRACES_PATH } from "../../collector/otlp/http.js";
+import { TRINO_EVENTS_PATH } from "../../collector/trino/routes.js";
 import { ROLES, requireRole } from "../../dashboards/caller.js";
 import type { Config } from "../config/config.js";
 import { isLoopback } from "./loopback.js";
@@ -67,7 +68,7 @@ export function identifyCaller(tokens: Config["tokens"]): MiddlewareHandler {
     const roles = matches.map(({ role }) => role);
     if (roles.some((role) => role !== "send")) roles.push("read");
     context.set("caller", { name: matches[0]?.name, roles });
-    requireRole(context, context.req.path === TRACES_PATH ? "send" : "read");
+    requireRole(context, [TRACES_PATH, TRINO_EVENTS_PATH].includes(context.req.path) ? "send" : "read");
     return next();
   };
 }

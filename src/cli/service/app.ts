@@ -3,7 +3,9 @@ import { bodyLimit } from "hono/body-limit";
 import { HTTPException } from "hono/http-exception";
 import { sql } from "kysely";
 import { collect } from "../../collector/collector.js";
+import type { EncodedSpan, ExportResponse } from "../../collector/otlp/encoding.js";
 import { errorResponse, otlpRoutes } from "../../collector/otlp/http.js";
+import { trinoRoutes } from "../../collector/trino/routes.js";
 import { messageOf } from "../../core/errors.js";
 import type { Log } from "../../core/log.js";
 import { adviceRoutes } from "../../dashboards/advice.js";
@@ -59,10 +61,8 @@ export function createApp(store: Store, config: Config, runs: (part: Part) => bo
     .route("/", rowGroupRoutes(sources))
     .route("/", apiRoutes(store));
   if (runs("collector")) {
-    app.route(
-      "/",
-      otlpRoutes((spans) => collect(spans, { store, sources, sampling })),
-    );
+    const take = (spans: EncodedSpan[]): Promise<ExportResponse> => collect(spans, { store, sources, sampling });
+    app.route("/", otlpRoutes(take)).route("/", trinoRoutes(take));
   }
   return app
     .notFound((context) => refuse(context, new HTTPException(404, { message: "There is nothing at this path." })))

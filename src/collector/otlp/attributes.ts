@@ -2,7 +2,7 @@ import { OLDER_NAMES } from "../../core/attributes.js";
 import { isRecord } from "../../core/json.js";
 import { storable } from "../../core/text.js";
 
-const MAX_LABEL_LENGTH = 512;
+export const MAX_LABEL_LENGTH = 512;
 const MAX_LIST_LENGTH = 10_000;
 
 /** Protobuf strings are decoded here, so that broken UTF-8 in an attribute that is not read costs nothing. */

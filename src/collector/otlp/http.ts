@@ -52,7 +52,7 @@ function respond(context: Context, encoding: Encoding, body: Uint8Array, status:
   return context.body(new Uint8Array(body), status, { "Content-Type": encoding.contentType });
 }
 
-async function readBody(context: Context): Promise<Buffer> {
+export async function readBody(context: Context): Promise<Buffer> {
   const body = await receive(context.env as HttpBindings);
   const compression = context.req.header("Content-Encoding")?.toLowerCase() || "identity";
   if (compression === "identity") return body;

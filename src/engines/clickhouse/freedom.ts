@@ -9,6 +9,8 @@ const ONE_ANSWER =
   /^((count|min|max|uniqExact|countDistinct|groupBit(And|Or|Xor)|quantiles?Exact(Low|High)?)(If|Distinct|OrNull|OrDefault)*|(sum|avg)(If)?|rank|dense_?[rR]ank)$/;
 const VARYING =
   /^(rand|generate|now|today|yesterday|cur(date|rent_?(date|time|query))|localtime|utc_?timestamp|block|rownumber|neighbor|running|dict|joinget|(initial_?)?query_?(id|start)|uptime|array(shuffle|random|partial)|getsetting|isconstant|filesystem|(full)?hostname|fuzz|lowcardinality|datetimetouuid|tocolumntypename|dumpcolumn)/i;
+/** A vector index is approximate by design, and a text index brings its own way of splitting words. */
+const DEFINED_BY_AN_INDEX = /^(L2Distance|cosineDistance|dotProduct|has(Any|All)Tokens|search(Any|All))/;
 const LOOSE_PHRASES = [
   "any join",
   "any left",
@@ -43,7 +45,9 @@ export async function resolvedCalls(server: Server, request: Request): Promise<C
 
 /** Of ClickHouse's many aggregates, only those known to have one answer are trusted. */
 export function varyingCall(calls: Call[]): string | undefined {
-  const call = calls.find(({ name, isAggregate }) => (isAggregate ? !ONE_ANSWER.test(name) : VARYING.test(name)));
+  const call = calls.find(({ name, isAggregate }) =>
+    isAggregate ? !ONE_ANSWER.test(name) : VARYING.test(name) || DEFINED_BY_AN_INDEX.test(name),
+  );
   return call && `calls ${call.name}(), whose result can vary from run to run`;
 }
 

@@ -9,6 +9,7 @@ import type { Definition } from "./context.js";
 import { SELF_CONTAINED } from "./sandbox.js";
 import type { Node } from "./sql/ast.js";
 
+export const LOCKED = /Could not set lock|being used by another process/;
 const RESERVED = /^(memory|main|temp|system|)$/i;
 
 /** The source's `.duckdb` file, as it was when its catalogue was read. */
@@ -48,7 +49,7 @@ export async function readDatabase(path: string): Promise<Database> {
 
 export function failureToOpen(error: unknown): Inconclusive {
   const message = messageOf(error);
-  const detail = /Could not set lock|being used by another process/.test(message)
+  const detail = LOCKED.test(message)
     ? "The query needs the source's database file, which another process holds open for writing. Views over Parquet are replayed without it, from the client's spans."
     : "The source's database file cannot be opened.";
   return new Inconclusive("not_replayable", detail, message);

@@ -24,6 +24,11 @@ const LOOSE_COLUMNS = `
   SELECT attname AS name FROM pg_attribute JOIN pg_type ON pg_type.oid = atttypid LEFT JOIN pg_collation ON pg_collation.oid = attcollation
   WHERE attrelid = ANY ($1::oid[]) AND (typname IN ('citext', 'interval') OR NOT collisdeterministic)`;
 
+/** An index for nearest neighbours, such as pgvector's, is allowed to miss rows. */
+const INEXACT_INDEXES = `
+  SELECT amname AS method FROM pg_class JOIN pg_am ON pg_am.oid = relam
+  WHERE pg_class.oid = ANY ($1::regclass[]) AND amname NOT IN ('brin', 'btree', 'hash', 'gin', 'gist', 'spgist', 'bloom')`;
+
 export interface Prepared extends Pick<Rerun, "snapshot" | "engineVersion" | "settings"> {
   query: Level;
   values: Json[];
@@ -98,11 +103,14 @@ export class PostgresRerun extends SqlRerun implements Rerun {
   }
 
   protected async varies(views: Level[]): Promise<string | undefined> {
-    const { vetted, tables } = this.prepared;
+    const { vetted, tables, values } = this.prepared;
     const all = [this.query, ...views];
     const varying = vetted.opaqueFunctions[0] ?? all.flatMap(callsIn).find(({ name }) => VARYING.test(name))?.name;
     if (varying) return `calls ${varying}(), whose result can vary with the plan`;
-    await this.session.switchTo("reference");
+    await this.session.switchTo("pruned");
+    const indexes = (await scansOf(this.session, print(this.query), values)).flatMap(({ index }) => index ?? []);
+    const [inexact] = await this.session.rows<{ method: string }>(INEXACT_INDEXES, [indexes]);
+    if (inexact) return `reads an index of the kind ${inexact.method}, which may be approximate`;
     const loose = await this.session.rows<{ name: string }>(LOOSE_COLUMNS, [tables.map(({ oid }) => oid)]);
     const names = new Set(all.flatMap(levelsOf).flatMap((level) => level.map((item) => nameOf(item) ?? item.text)));
     const showsOneOfMany = [

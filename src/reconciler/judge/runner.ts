@@ -41,12 +41,14 @@ export class Runner {
       buckets[bucketOf(hash)] = (buckets[bucketOf(hash)] as number) + (hash[1] as number);
       visit?.(hash, batch, row);
     };
+    let digested: number | undefined;
     const counters = await this.rerun.run(side, variant, (batch) => {
-      checksum.add(batch, visitRow);
+      digested = batch.standsFor;
+      checksum.add(batch, digested === undefined ? visitRow : undefined);
       if (checksum.rows <= this.maxRows) return;
       throw new Inconclusive("over_budget", `The result is longer than budget.rows, ${count(this.maxRows, "row")}.`);
     });
-    const run = { rows: checksum.rows, checksum: checksum.value, order: checksum.order, counters, buckets };
+    const run = { rows: digested ?? checksum.rows, checksum: checksum.value, order: checksum.order, counters, buckets };
     if (variant === "as_written" && !this.summaries.has(side)) this.summaries.set(side, summarise(run));
     return run;
   }
