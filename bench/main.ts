@@ -10,12 +10,14 @@ import { clientBenchmark } from "./client.js";
 import { enginesBenchmark } from "./engines.js";
 import { layoutBenchmark } from "./layout.js";
 import type { Benchmark, Figure } from "./measure.js";
+import { s3Benchmark } from "./s3.js";
 import { serviceBenchmark } from "./service.js";
 
 const BENCHMARKS: Record<string, Benchmark> = {
   client: clientBenchmark,
   checksum: checksumBenchmark,
   audit: auditBenchmark,
+  s3: s3Benchmark,
   layout: layoutBenchmark,
   service: serviceBenchmark,
   backfill: backfillBenchmark,

@@ -38,6 +38,7 @@ const UNCHECKED_REMEDIES: Record<UncheckedCause, string> = {
   changed: "Audit again when its writer has finished.",
   missing: "Restore it. If this is an old version, its files may have been vacuumed.",
   io_error: "Make the file readable, and audit again.",
+  unavailable: "Check the endpoint and the credentials, and audit again.",
   not_parquet: "Move it out of the table, or give a glob that leaves it out.",
   corrupt: "Restore the file, or write it again from its source.",
   encrypted: "Audit a decrypted copy.",

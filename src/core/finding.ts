@@ -84,6 +84,7 @@ export type UncheckedCause =
   | "changed"
   | "missing"
   | "io_error"
+  | "unavailable"
   | "not_parquet"
   | "corrupt"
   | "encrypted"

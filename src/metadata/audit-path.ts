@@ -1,4 +1,4 @@
-import { basename, dirname, resolve } from "node:path";
+import { basename, dirname } from "node:path";
 import { UsageError } from "../core/errors.js";
 import { type AuditReport, auditVerdict } from "../core/finding.js";
 import { auditFiles } from "./audit-files.js";
@@ -6,6 +6,7 @@ import { auditSummary } from "./audit-summary.js";
 import { addNotes, noNotes, sortNotes } from "./auditor/notebook.js";
 import { type FileVersion, statIfPresent, totalSize } from "./files/file-version.js";
 import { icebergRootOf } from "./files/find-log.js";
+import { absolutePath } from "./files/location.js";
 import { SUMMARY_NAME, summaryFiles } from "./files/summary-files.js";
 import type { Inspection } from "./files/table.js";
 import { inspectTable } from "./files/table-files.js";
@@ -58,7 +59,7 @@ async function locate(
 ): Promise<{ table: Inspection; dataFiles: FileVersion[]; summaries: FileVersion[] }> {
   // An unset shell variable must not mean the current folder.
   if (path === "") throw new UsageError("The path is empty. Give a Parquet file, a folder or a quoted glob.");
-  const absolute = resolve(path);
+  const absolute = absolutePath(process.cwd(), path);
   const table = await inspectTable(absolute, version);
   const { format, root, files } = table;
   if (basename(absolute) === SUMMARY_NAME && files.length === 1) return { table, dataFiles: [], summaries: files };
@@ -74,6 +75,5 @@ async function locate(
 function whyNothing(path: string, isFolder: boolean | undefined): string {
   if (isFolder)
     return `${path} holds no data files. Give the table's folder; names that start with . or _ are skipped.`;
-  if (/^\w+:\/\//.test(path)) return `${path} is a URL, which is not supported. Give a local file, folder or glob.`;
   return `No file or folder matches ${path}. Check the path, or give a quoted glob such as 'data/**/*.parquet'.`;
 }

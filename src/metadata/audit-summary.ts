@@ -1,12 +1,14 @@
-import { dirname, join, resolve, sep } from "node:path";
+import { dirname, isAbsolute, normalize } from "node:path";
 import type { FileAudit } from "../core/finding.js";
 import { type AuditOptions, jobFor, reportName } from "./audit-files.js";
 import { judgeRowCount } from "./auditor/judge-counts.js";
 import { Notebook, noNotes, type Objection, type Origin } from "./auditor/notebook.js";
 import { obstacleOf } from "./auditor/unreadable.js";
 import { withFile } from "./files/byte-source.js";
-import { type FileVersion, versionOf } from "./files/file-version.js";
+import type { FileVersion } from "./files/file-version.js";
+import { childOf } from "./files/location.js";
 import { ReadWindow } from "./files/read-window.js";
+import { findFiles } from "./files/storage.js";
 import { tableFiles } from "./files/table-files.js";
 import { changeIn } from "./jobs/conclude-job.js";
 import type { Job, SummaryClaims } from "./jobs/job.js";
@@ -61,12 +63,13 @@ async function planJobs(
   if (rowGroups.length === 0) return [];
   notebook({}).record(judgeRowCount("the summary's num_rows", footer.rows, totalRows(rowGroups)));
 
-  const folder = join(dirname(summary.path), sep);
+  const folder = childOf(dirname(summary.path), "");
   const described = new Map<string, SummaryClaims["rowGroups"]>();
   let namesEveryFile = true;
   for (const [number, group] of rowGroups.entries()) {
-    const path = resolve(folder, group.chunks[0]?.filePath ?? "");
-    if (path.startsWith(folder)) {
+    const name = normalize(group.chunks[0]?.filePath ?? "");
+    const path = isAbsolute(name) ? name : folder + name;
+    if (path.startsWith(folder) && !/^\.\.?(\/|$)/.test(name)) {
       described.set(path, [...(described.get(path) ?? []), { ...group, number }]);
     } else {
       namesEveryFile = false;
@@ -74,8 +77,9 @@ async function planJobs(
     }
   }
 
+  const found = await findFiles([...described.keys()], folder);
   const present = [...described].flatMap(([path, groups]) => {
-    const file = versionOf(path);
+    const file = found.get(path);
     const place = { row_group: groups[0]?.number ?? null, data_file: reportName(options.root, path) };
     if (!file) notebook(place).record([missingFile(totalRows(groups))]);
     return file ?? [];

@@ -53,7 +53,7 @@ test.each([
   ["a missing path", () => join(scratchFolder(), "missing"), "No file or folder matches"],
   ["a path through a file", () => join(table(["a"]), "part-0.parquet/x"), "No file or folder matches"],
   ["an empty folder", scratchFolder, "holds no data files"],
-  ["a URL", () => "s3://bucket/table", "is a URL"],
+  ["a URL", () => "gs://bucket/table", "is a URL"],
 ])("%s takes one line, and exits with 2", (_, path, message) => {
   const { status, stdout, stderr } = audit(path(), "--json");
   expect({ status, stdout }).toEqual({ status: 2, stdout: "" });

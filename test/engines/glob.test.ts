@@ -3,7 +3,7 @@ import { dirname, join, relative } from "node:path";
 import { DuckDBInstance } from "@duckdb/node-api";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { glob } from "../../src/metadata/files/glob.js";
+import { glob, globMatcher } from "../../src/metadata/files/glob.js";
 import { tableFiles } from "../../src/metadata/files/table-files.js";
 import { scratchFolders } from "../support/scratch.js";
 
@@ -26,6 +26,7 @@ test("a glob finds the files that DuckDB's does", async () => {
   symlinkSync(join(root, "a"), join(root, "linked"));
   symlinkSync(join(root, "x.p"), join(root, "a/link.p"));
   const connection = await (await DuckDBInstance.create()).connect();
+  const all = glob(join(root, "**")).map(({ path }) => path);
   const folder = fc.constantFrom("*", "**", "a", "a*", "?", "[a-c]", "[!a]*", "k=1*", "linked", "none");
   const name = fc.constantFrom(
     "*",
@@ -44,6 +45,12 @@ test("a glob finds the files that DuckDB's does", async () => {
   const property = fc.asyncProperty(pattern, async (written) => {
     fc.pre(written.split("**").length <= 2);
     const expected = await connection.runAndReadAll("FROM glob($1)", [join(root, written)]);
+    // A bucket has no links, and a name there that only looks like a pattern is not looked for.
+    const isPlain = (path) =>
+      !/link/.test(path.slice(root.length)) && written !== "x[1].p" && !written.endsWith("/x[1].p");
+    expect(all.filter(globMatcher(join(root, written))).filter(isPlain)).toEqual(
+      expected.getRows().flat().filter(isPlain).sort(),
+    );
     expect(glob(join(root, written)).map(({ path }) => path)).toEqual(expected.getRows().flat().sort());
   });
   await fc.assert(property, { seed: 4, numRuns: 600 });

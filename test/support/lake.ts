@@ -1,17 +1,9 @@
 import { execFile } from "node:child_process";
-import { existsSync } from "node:fs";
-import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { DuckDBInstance } from "@duckdb/node-api";
 import { tableSql } from "../../src/engines/duckdb/table-sql.js";
 import { listTable } from "../../src/metadata/files/table-files.js";
-
-/** The path of a program that `.ci/install-lake` installs. */
-export function lakeProgram(path) {
-  const program = fileURLToPath(new URL(`../../.lake/${path}`, import.meta.url));
-  if (!existsSync(program)) throw new Error(`${program} is missing. Run .ci/install-lake.`);
-  return program;
-}
+import { lakeProgram } from "./lake-program.js";
 
 /** Runs Python with `deltalake` or `pyiceberg`, and gives what it prints. The code finds `values` as variables. */
 export async function python(writer: "delta" | "iceberg", code, values = {}) {

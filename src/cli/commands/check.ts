@@ -3,7 +3,7 @@ import { UsageError } from "../../core/errors.js";
 import { type Budget, DEFAULT_BUDGET, type Source, type Table } from "../../core/source.js";
 import { inspectTable } from "../../metadata/files/table-files.js";
 import { RerunProcess } from "../../reconciler/rerun-process.js";
-import { requirePaths, resolvePath, resolveProgram } from "../config/paths.js";
+import { requirePaths, resolveDataPath, resolveProgram } from "../config/paths.js";
 import { describeOutcome } from "../describe-outcome.js";
 import { VERDICT_EXIT_CODES } from "../exit-code.js";
 import { report } from "../output.js";
@@ -54,7 +54,7 @@ async function sourceOfTables(options: CheckOptions): Promise<Source> {
 async function readTable(option: string): Promise<[string, Table]> {
   const [, name, written] = /^\s*([^=./\\]+?)\s*=\s*(.+)$/s.exec(option) ?? [];
   if (!name || !written) throw new UsageError(`--table takes NAME=PATH, such as orders=./orders, not "${option}".`);
-  const path = resolvePath(process.cwd(), written);
+  const path = resolveDataPath(process.cwd(), written);
   const { format, files } = await inspectTable(path);
   if (format === "parquet" && files.length === 0) {
     throw new UsageError(`Table ${name}: there are no data files at ${path}. Give a Parquet file, a folder or a glob.`);

@@ -4,7 +4,7 @@ import type { LayoutReport } from "../../core/layout.js";
 import { DEFAULT_BUDGET, type Source } from "../../core/source.js";
 import { Footers } from "../../metadata/layout/footers.js";
 import { summarise } from "../../metadata/layout/summary.js";
-import { resolvePath } from "../config/paths.js";
+import { resolveDataPath } from "../config/paths.js";
 import { ExitCode } from "../exit-code.js";
 import { describeLayout } from "../layout/describe-layout.js";
 import { report } from "../output.js";
@@ -20,7 +20,7 @@ export interface LayoutOptions {
 export async function layout(written: string, options: LayoutOptions): Promise<number> {
   // An unset shell variable must not mean the current folder.
   if (written === "") throw new UsageError("The path is empty. Give a Parquet file, a folder or a quoted glob.");
-  const path = resolvePath(process.cwd(), written);
+  const path = resolveDataPath(process.cwd(), written);
   const found = options.where === undefined ? summarise(await Footers.read(path)) : await withPredicate(path, options);
   report(found, options, () => describeLayout(found));
   if (found.where?.verdict === "fault") return ExitCode.fault;

@@ -8,7 +8,7 @@ import { conceal, unescaped } from "../../core/secret.js";
 import { DEFAULT_BUDGET, type Source } from "../../core/source.js";
 import type { AlertSettings } from "../../reconciler/alerts/alerter.js";
 import { isLoopback } from "../service/loopback.js";
-import { resolvePath, resolveProgram } from "./paths.js";
+import { resolveDataPath, resolvePath, resolveProgram } from "./paths.js";
 import { readConfigFile } from "./read-file.js";
 import { type ConfigFile, fileSchema } from "./schema.js";
 
@@ -61,7 +61,7 @@ function toSource(name: string, written: ConfigFile["sources"][string], folder: 
   } = written.budget;
   const tables = Object.entries("tables" in written ? written.tables : {}).map(([table, { path, layout_version }]) => [
     table,
-    { path: resolvePath(folder, path), layoutVersion: layout_version },
+    { path: resolveDataPath(folder, path), layoutVersion: layout_version },
   ]);
   return {
     name,
@@ -69,7 +69,7 @@ function toSource(name: string, written: ConfigFile["sources"][string], folder: 
     ...engineKeys(written, folder),
     namespace: written.namespace,
     tables: Object.fromEntries(tables),
-    roots: ("roots" in written ? written.roots : []).map((root) => resolvePath(folder, root)),
+    roots: ("roots" in written ? written.roots : []).map((root) => resolveDataPath(folder, root)),
     budget: { ...DEFAULT_BUDGET, ...limits, seconds, memoryBytes, auditShare },
   };
 }

@@ -4,6 +4,13 @@ import { UsageError } from "../../core/errors.js";
 import type { Source } from "../../core/source.js";
 import { statIfPresent } from "../../metadata/files/file-version.js";
 import { globBase } from "../../metadata/files/glob.js";
+import { absolutePath, isObject } from "../../metadata/files/location.js";
+import { isAbsent } from "../../metadata/files/storage.js";
+
+/** Of a table or a root, which may be on S3. */
+export function resolveDataPath(folder: string, path: string): string {
+  return /^\w{2,}:\/\//.test(path) ? absolutePath(folder, path) : resolvePath(folder, path);
+}
 
 /** A shell expands `~` neither in a file nor after `NAME=`. */
 export function resolvePath(folder: string, path: string): string {
@@ -21,10 +28,10 @@ export function requirePaths({ name, tables, roots, database }: Source): void {
   if (database && !statIfPresent(database)?.isFile())
     throw new UsageError(`Source ${name}: there is no database file at ${database}.`);
   for (const [table, { path }] of Object.entries(tables)) {
-    if (statIfPresent(path) ?? statIfPresent(globBase(path))) continue;
+    if (!isAbsent(path) || !isAbsent(globBase(path))) continue;
     throw new UsageError(`Table ${table}: ${path} does not exist. Give a Parquet file, a folder or a glob.`);
   }
-  for (const root of roots.filter((path) => !statIfPresent(path)?.isDirectory())) {
+  for (const root of roots.filter((path) => !isObject(path) && !statIfPresent(path)?.isDirectory())) {
     throw new UsageError(`Source ${name}: the root ${root} is not a folder. Correct it, or remove it from roots.`);
   }
 }

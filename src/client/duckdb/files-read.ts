@@ -1,6 +1,7 @@
 import type { Parameter } from "../../core/replay.js";
 import { pathsOf, patternOf } from "../../engines/duckdb/sql/scans.js";
 import { glob } from "../../metadata/files/glob.js";
+import { isObject } from "../../metadata/files/location.js";
 import { changedWithin, snapshotOf } from "../../metadata/files/snapshot.js";
 import type { Listing, Plan } from "./plan.js";
 
@@ -31,7 +32,8 @@ export class FilesRead {
     const { listing: last, milliseconds = 0 } = plan.lastRun ?? {};
     const isCheap = (last?.files.length ?? 0) <= Math.max(ALWAYS_LISTED_FILES, milliseconds * FILES_PER_MILLISECOND);
     const isRecent = last?.key === this.key && performance.now() - last.at < REUSED_WITHIN_MS;
-    if (sampled || isCheap) this.before = isRecent && !sampled ? last : this.list();
+    // Listing a bucket is no work for an application's thread, so such a query has no snapshot.
+    if ((sampled || isCheap) && !this.paths.some(isObject)) this.before = isRecent && !sampled ? last : this.list();
     this.wasJustWritten = changedWithin(this.before?.files ?? [], CLOCK_TICK_MS);
     this.startedAt = performance.now();
   }

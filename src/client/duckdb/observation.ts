@@ -10,6 +10,7 @@ import { ANSWER_SETTINGS, type Context } from "../../engines/duckdb/context.js";
 import { ChunkBatch } from "../../engines/duckdb/results/chunk-batch.js";
 import { countersOf } from "../../engines/duckdb/results/counters.js";
 import type { FileVersion } from "../../metadata/files/file-version.js";
+import { isObject } from "../../metadata/files/location.js";
 import type { QuerySpan } from "../query-span.js";
 import { ignore, safely } from "../safely.js";
 import { FilesRead } from "./files-read.js";
@@ -51,7 +52,7 @@ export class Observation {
     span.setTable(plan.table);
     try {
       const files = new FilesRead(plan, parameters, span.sampled);
-      if (settings.file_search_path && !files.paths.every(isAbsolute)) {
+      if (settings.file_search_path && !files.paths.every((path) => isAbsolute(path) || isObject(path))) {
         throw new Inconclusive("not_replayable", "The query finds its files through file_search_path.");
       }
       this.files = files;

@@ -14,11 +14,9 @@ export async function listForRerun(path: string, version: string | undefined): P
   } catch (error) {
     if (!(error instanceof UsageError)) throw error;
     if (version !== undefined) return listForRerun(path, undefined);
-    const detail =
-      error instanceof UnreadableTable
-        ? `A table cannot be read in full: ${error.gap.message}.`
-        : "A table cannot be listed.";
-    throw new Inconclusive("not_replayable", detail, error.message);
+    throw error instanceof UnreadableTable
+      ? error
+      : new Inconclusive("not_replayable", "A table cannot be listed.", error.message);
   }
 }
 

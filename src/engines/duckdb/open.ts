@@ -2,6 +2,7 @@ import { findTable } from "../../core/source.js";
 import { totalSize } from "../../metadata/files/file-version.js";
 import { requireAffordable } from "../affordable.js";
 import type { Rerun, RerunRequest } from "../engine.js";
+import { storageFailure } from "../storage-failure.js";
 import { closeParameterGaps } from "./bind.js";
 import type { Context, Definition } from "./context.js";
 import { bindStored, type Database, readDatabase } from "./database.js";
@@ -22,7 +23,9 @@ export async function open(request: RerunRequest): Promise<Rerun> {
   const { query } = expansion;
   guard(query);
   bindStored(expansion.stored, database, request.source);
-  const pinned = await pin(expansion, request, context.folder, desk);
+  const pinned = await pin(expansion, request, context.folder, desk).catch((error: unknown) => {
+    throw storageFailure(error);
+  });
   requireRepeatable(query);
   const hasRenamedParameters = closeParameterGaps(query);
   const rewriteDoubt = doubtOf(expansion, pinned, context, hasRenamedParameters);

@@ -4,10 +4,13 @@ import { findTable, type Source } from "../../core/source.js";
 import { Inconclusive } from "../../core/verdict.js";
 import { type FileVersion, totalSize } from "../../metadata/files/file-version.js";
 import { escapeGlob } from "../../metadata/files/glob.js";
+import { bringToDisk } from "../../metadata/files/local-copies.js";
+import { isObject } from "../../metadata/files/location.js";
 import { findSnapshot, snapshotOf } from "../../metadata/files/snapshot.js";
 import { SourceFiles } from "../../metadata/files/source-files.js";
 import { type DataFile, filesOpened, type TableListing } from "../../metadata/files/table.js";
 import { readSnapshot, snapshotOfTables } from "../../metadata/files/table-snapshot.js";
+import type { TableSchema } from "../../metadata/tables/schema.js";
 import { requireAffordable } from "../affordable.js";
 import type { RerunRequest } from "../engine.js";
 import { caveatOf, listForRerun } from "./logged-tables.js";
@@ -22,8 +25,10 @@ const DEFAULT_QUALIFIERS = new Set(["memory", "main"]);
 export interface Pinned {
   /** The files of each scan in the query. */
   scans: FileVersion[][];
-  /** Each file once. */
+  /** Each file once, where the engine opens it. For an object, that is a copy. */
   files: DataFile[];
+  /** The same files, where they are stored. */
+  originals: DataFile[];
   /** The SELECT of each Delta or Iceberg table, by its path. */
   selects: Map<string, Node>;
   snapshot: string;
@@ -37,52 +42,57 @@ export async function pin(
   { query, tables, stored }: Expansion,
   request: RerunRequest,
   folder: string,
-  { connection, parser }: Desk,
+  desk: Desk,
 ): Promise<Pinned> {
-  const { source, replay } = request;
+  const { source, replay, scratch } = request;
   const sourceFiles = new SourceFiles(source);
-  const named = scansOf(query).map((scan) => ({ scan, paths: pathsOf(scan, replay.parameters ?? []) }));
-  const listed: { scan: Node; files: FileVersion[] }[] = [];
   const { versions, ofFiles } = readSnapshot(request.snapshot);
-  const logged = new Map<string, TableListing>();
-  const loggedScans: DataFile[][] = [];
-  const selects = new Map<string, Node>();
+  const named = scansOf(query).map((scan) => ({ scan, paths: pathsOf(scan, replay.parameters ?? []) }));
+  const bare: { scan: Node; files: FileVersion[] }[] = [];
+  const logged: (TableListing & { name: string; path: string; schema: TableSchema })[] = [];
   for (const scan of tables.filter((table) => !stored.has(table))) {
     const { name, path } = scanTable(scan, source);
-    const table = logged.get(name) ?? (await listForRerun(path, versions.get(name)));
-    if (!table.schema) {
-      listed.push({ scan, files: table.files });
-      continue;
-    }
-    logged.set(name, table);
-    loggedScans.push(table.files);
-    const { tableSql } = await import("./table-sql.js");
-    if (!selects.has(path)) selects.set(path, await parser.parse(await tableSql(table.schema, table.files)));
+    const table = logged.find((known) => known.name === name) ?? (await listForRerun(path, versions.get(name)));
+    if (table.schema) logged.push({ ...table, name, path, schema: table.schema });
+    else bare.push({ scan, files: table.files });
   }
   for (const { scan, paths } of named) {
     const lists: FileVersion[][] = [];
     for (const pattern of paths.map((path) => patternOf(path, folder))) {
-      lists.push(await inEngineOrder(await sourceFiles.list(pattern), pattern, connection));
+      lists.push(await inEngineOrder(await sourceFiles.list(pattern), pattern, desk.connection));
     }
-    listed.push({ scan, files: lists.flat() });
+    bare.push({ scan, files: lists.flat() });
   }
-  const all = listed.flatMap(({ files }) => files);
-  const wasThere = findSnapshot(ofFiles, all) ?? (() => true);
-  const bareScans = listed.map(({ scan, files }) => nameFiles(scan, files.filter(wasThere)));
-  const scans = [...bareScans, ...loggedScans];
-  const files = filesOpened(scans.flat());
-  requireAffordable(totalSize(files), source.budget);
+  const wasThere =
+    findSnapshot(
+      ofFiles,
+      bare.flatMap(({ files }) => files),
+    ) ?? (() => true);
+  for (const listed of bare) listed.files = listed.files.filter(wasThere);
+  const scans = [...bare, ...logged].map(({ files }) => files);
+  const originals = filesOpened(scans.flat());
+  requireAffordable(totalSize(originals), source.budget);
 
-  const wasRespelt = named.some(({ paths }) => paths.some((path) => resolve(folder, path) !== path));
+  const onDisk = await bringToDisk(originals, scratch);
+  for (const { scan, files } of bare) nameFiles(scan, files.map(onDisk));
+  const selects = new Map<string, Node>();
+  for (const { path, schema, files } of logged) {
+    const { tableSql } = await import("./table-sql.js");
+    if (!selects.has(path)) selects.set(path, await desk.parser.parse(await tableSql(schema, files.map(onDisk))));
+  }
+
+  const wasRespelt =
+    originals.some(({ path }) => isObject(path)) ||
+    named.some(({ paths }) => paths.some((path) => resolve(folder, path) !== path));
   const showsPaths = folder.includes("=") || /"filename"/i.test(JSON.stringify(query));
-  const parts = [snapshotOfTables(logged), logged.size === 0 || listed.length > 0 ? snapshotOf(bareScans.flat()) : ""];
-  const snapshot = parts.filter(Boolean).join(",");
+  const ofBare = logged.length === 0 || bare.length > 0 ? snapshotOf(bare.flatMap(({ files }) => files)) : "";
   return {
-    scans,
-    files,
+    scans: scans.map((files) => files.map(onDisk)),
+    files: originals.map(onDisk),
+    originals,
     selects,
-    snapshot,
-    caveat: caveatOf([...logged.values()]),
+    snapshot: [snapshotOfTables(new Map(logged.map((table) => [table.name, table]))), ofBare].filter(Boolean).join(","),
+    caveat: caveatOf(logged),
     showsOtherPaths: wasRespelt && showsPaths,
   };
 }
@@ -93,7 +103,7 @@ async function inEngineOrder(
   pattern: string,
   connection: DuckDBConnection,
 ): Promise<FileVersion[]> {
-  if (files.length < 2) return files;
+  if (files.length < 2 || isObject(pattern)) return files;
   const rows = (await connection.runAndReadAll("FROM glob($1)", [pattern])).getRows();
   const places = new Map(rows.map(([path], place) => [path, place]));
   return files
@@ -118,12 +128,11 @@ function scanTable(reference: Node, source: Source): { name: string; path: strin
   return { name: name.toLowerCase(), path: table.path };
 }
 
-function nameFiles(scan: Node, files: FileVersion[]): FileVersion[] {
+function nameFiles(scan: Node, files: FileVersion[]): void {
   if (files.length === 0) throw new Inconclusive("data_changed", "A table or path in the query now has no files.");
   const list = {
     ...call("list_value"),
     arguments: files.map(({ path }) => ({ expression: string(escapeGlob(path)) })),
   };
   scan.function?.arguments?.splice(0, 1, { expression: list });
-  return files;
 }

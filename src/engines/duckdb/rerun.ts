@@ -117,7 +117,7 @@ export class DuckDBRerun implements Rerun {
     // DuckDB reads no page index, and believes a Hive folder's name on both sides.
     const claims: Suspects["claims"] = ["min", "max", "null_count", "row_count", "bloom_filter"];
     const found = await findCauseInFiles(
-      { files: this.pinned.files, columns: columnsUsed(this.query), claims, ignoresLog: true },
+      { files: this.pinned.originals, columns: columnsUsed(this.query), claims, ignoresLog: true },
       this.request.source,
     );
     if (!this.database || found.cause === "metadata") return found;
@@ -137,9 +137,10 @@ export class DuckDBRerun implements Rerun {
       // A table may have renamed its columns since.
       return file.entry && stored.length > 0 ? used : stored.filter(isUsed);
     };
-    const files = this.pinned.files.filter((file) => columnsOf(file).length > 0);
+    const believed = this.pinned.files.map(columnsOf);
+    const files = this.pinned.originals.filter((_, index) => believed[index]?.length);
     if (files.length === 0) return undefined;
-    const columns = [...new Set(files.flatMap(columnsOf))];
+    const columns = [...new Set(believed.flat())];
     return findCauseInFiles({ files, columns, claims: ["null_count"], ignoresLog: true }, this.request.source);
   }
 

@@ -8,6 +8,8 @@ export interface ByteSource {
   readonly size: number;
   /** Fills all of `target` with the bytes from `offset` on. */
   read(target: Uint8Array, offset: number): Promise<void>;
+  /** Where a read is a request: says that this stretch will be read, so that it can be fetched at once. */
+  expect?(start: number, end: number): void;
 }
 
 const LONGEST_TURN_MS = 2;
@@ -18,6 +20,7 @@ export async function withFile<Result>(
   file: FileVersion,
   use: (source: ByteSource) => Promise<Result>,
 ): Promise<Result> {
+  if (file.etag !== undefined) return use(new (await import("./s3/object-source.js")).ObjectSource(file));
   const descriptor = openSync(file.path, "r");
   try {
     return await use({ size: file.size, read: (target, offset) => readFully(descriptor, target, offset) });

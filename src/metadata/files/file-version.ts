@@ -32,7 +32,9 @@ export function versionKey(file: FileVersion): string {
   return `${file.size}:${file.etag ?? file.changedNs}:${file.path}`;
 }
 
+/** Whether all that has been read of a file was of this version. Each read of an object makes sure of that itself. */
 export function isUnchanged(file: FileVersion): boolean {
+  if (file.etag !== undefined) return true;
   const now = versionOf(file.path);
   return now?.size === file.size && now.changedNs === file.changedNs;
 }

@@ -1,7 +1,8 @@
 import { readdirSync } from "node:fs";
 import { basename, dirname } from "node:path";
-import { statIfPresent } from "./file-version.js";
-import { childOf } from "./location.js";
+import { type FileVersion, statIfPresent } from "./file-version.js";
+import { childOf, isObject, parentOf } from "./location.js";
+import { s3 } from "./storage.js";
 import type { LoggedFormat } from "./table.js";
 
 export const DELTA_LOG = "_delta_log";
@@ -17,21 +18,27 @@ export interface LoggedTable {
 
 /** The table's folder, if `path` names one of an Iceberg table's metadata files. */
 export function icebergRootOf(path: string): string | undefined {
-  return /^[^*?[]*\.metadata\.json(\.gz)?$/.test(basename(path)) ? dirname(dirname(path)) : undefined;
+  return /^[^*?[]*\.metadata\.json(\.gz)?$/.test(basename(path)) ? parentOf(dirname(path)) : undefined;
 }
 
 /** The Delta or Iceberg table that a folder is, or lies in. */
-export async function tableAround(folder: string): Promise<LoggedTable | undefined> {
-  const format = formatOf(folder);
-  if (format) return { format, root: folder };
-  return dirname(folder) === folder ? undefined : tableAround(dirname(folder));
+export async function tableAround(start: string): Promise<LoggedTable | undefined> {
+  for (let folder: string | undefined = start; folder !== undefined; folder = parentOf(folder)) {
+    const table = isObject(folder) ? await tableOfObjectsAt(folder, folder !== start) : tableAt(folder);
+    if (table) return table;
+  }
+  return undefined;
 }
 
-/** A Delta or Iceberg table below `root` that one of `paths` lies in. */
-export function tableAmong(paths: string[], root: string): LoggedTable | undefined {
-  for (const folder of foldersBetween(root, paths)) {
-    const format = formatOf(folder);
-    if (format) return { format, root: folder };
+/** A Delta or Iceberg table below `root` that one of `files` lies in. `listed` are all the objects there. */
+export function tableAmong(files: FileVersion[], root: string, listed: FileVersion[]): LoggedTable | undefined {
+  const known = new Map(listed.flatMap(({ path }) => tableShownBy(path) ?? []).map((table) => [table.root, table]));
+  for (const folder of foldersBetween(
+    root,
+    files.map(({ path }) => path),
+  )) {
+    const table = isObject(folder) ? known.get(folder) : tableAt(folder);
+    if (table) return table;
   }
   return undefined;
 }
@@ -47,10 +54,24 @@ export function foldersBetween(root: string, paths: string[]): Set<string> {
   return folders;
 }
 
-function formatOf(folder: string): LoggedFormat | undefined {
-  if (statIfPresent(childOf(folder, DELTA_LOG))) return "delta";
-  const metadata = childOf(folder, "metadata");
-  const isIceberg =
-    statIfPresent(metadata)?.isDirectory() && readdirSync(metadata).some((name) => ICEBERG_METADATA.test(name));
-  return isIceberg ? "iceberg" : undefined;
+function tableAt(root: string): LoggedTable | undefined {
+  if (statIfPresent(childOf(root, DELTA_LOG))) return { format: "delta", root };
+  const metadata = childOf(root, "metadata");
+  const names = statIfPresent(metadata)?.isDirectory() ? readdirSync(metadata) : [];
+  return names.some((name) => ICEBERG_METADATA.test(name)) ? { format: "iceberg", root } : undefined;
+}
+
+async function tableOfObjectsAt(root: string, mayBeDenied: boolean): Promise<LoggedTable | undefined> {
+  const { listObjects, unlessDenied } = await s3();
+  const options = { shallow: true, until: ({ path }: FileVersion) => tableShownBy(path) !== undefined };
+  const listings = Promise.all([DELTA_LOG, "metadata"].map((name) => listObjects(childOf(root, `${name}/`), options)));
+  const objects = await (mayBeDenied ? listings.catch(unlessDenied([])) : listings);
+  return objects.flat().flatMap(({ path }) => tableShownBy(path) ?? [])[0];
+}
+
+function tableShownBy(path: string): LoggedTable | undefined {
+  const folder = dirname(path);
+  if (basename(folder) === DELTA_LOG) return { format: "delta", root: dirname(folder) };
+  const isMetadata = basename(folder) === "metadata" && ICEBERG_METADATA.test(basename(path));
+  return isMetadata ? { format: "iceberg", root: dirname(folder) } : undefined;
 }

@@ -17,6 +17,29 @@ export function globBase(pattern: string): string {
   return wildcard < 0 ? pattern : parse(pattern.slice(0, wildcard + 1)).dir;
 }
 
+/** What every match of a pattern starts with. */
+export function literalStart(pattern: string): string {
+  return pattern.split(WILDCARD, 1)[0] ?? "";
+}
+
+/** A test for whole paths, where there are no folders to walk. */
+export function globMatcher(pattern: string): (path: string) => boolean {
+  const segments = asBytes(pattern.replace(/\/\*\*$/, "/**/*")).split("/");
+  const matchers = segments.map((segment) => (segment === "**" ? undefined : segmentMatcher(segment)));
+  return (path) => {
+    const names = asBytes(path).split("/");
+    // For each number of leading names, whether the segments so far can take just those.
+    let reached = [true, ...names.map(() => false)];
+    for (const matcher of matchers) {
+      const first = reached.indexOf(true);
+      reached = reached.map((_, at, before) =>
+        matcher ? before[at - 1] === true && matcher.test(names[at - 1] ?? "") : first >= 0 && at >= first,
+      );
+    }
+    return reached.at(-1) === true;
+  };
+}
+
 /** The files that an absolute pattern matches, sorted by path. A file whose name only looks like a pattern is found. */
 export function glob(pattern: string): FileVersion[] {
   const base = globBase(pattern);

@@ -22,6 +22,10 @@ export class ReadWindow {
     return this.source.size;
   }
 
+  expect(start: number, end: number): void {
+    this.source.expect?.(start, end);
+  }
+
   /** The bytes are valid until the next call. `wantedUntil` says how far reading ahead is of use. */
   async borrow(offset: number, length: number, wantedUntil = 0): Promise<Uint8Array> {
     if (!(offset >= 0 && length >= 0 && offset + length <= this.size)) {

@@ -4,8 +4,9 @@ import { remember } from "../../core/remember.js";
 import type { Source } from "../../core/source.js";
 import { Inconclusive } from "../../core/verdict.js";
 import { type FileVersion, statIfPresent } from "./file-version.js";
-import { glob, globBase } from "./glob.js";
-import { findFile } from "./storage.js";
+import { globBase } from "./glob.js";
+import { isObject } from "./location.js";
+import { filesMatching, findFile } from "./storage.js";
 import type { DataFile } from "./table.js";
 import { tableFiles, tableFolder } from "./table-files.js";
 
@@ -24,11 +25,12 @@ export class SourceFiles {
 
   /** Nothing outside the source is listed, and a link that leads out of it is refused. */
   async list(pattern: string): Promise<FileVersion[]> {
-    const absolute = resolve(pattern);
+    const absolute = isObject(pattern) ? pattern : resolve(pattern);
     const base = statIfPresent(absolute) ? absolute : globBase(absolute);
     const near = [...this.source.roots, ...this.tablePaths.map(globBase)];
-    const isNear = isUnder(base, near) || isUnder(real(base), [...this.folders, ...near.map(real)]);
-    const files = isNear ? glob(absolute) : undefined;
+    const isNear =
+      (!isObject(base) && isUnder(base, near)) || isUnder(real(base), [...this.folders, ...near.map(real)]);
+    const files = isNear ? await filesMatching(absolute) : undefined;
     if (files && (await this.holdsAll(files))) return files;
     // A path is a literal, so it goes with the engine's messages and not into the detail.
     const detail = `The query reads files outside the tables and roots of source ${this.source.name}.`;
@@ -38,7 +40,7 @@ export class SourceFiles {
   /** The folder that a file's name in a finding, and its Hive partitions, start from. */
   rootOf({ path }: FileVersion): string {
     this.homes ??= [...this.tablePaths.map(tableFolder), ...this.source.roots].sort((a, b) => b.length - a.length);
-    return this.homes.find((folder) => isUnder(path, [folder])) ?? dirname(path);
+    return this.homes.find((folder) => folder !== path && isUnder(path, [folder])) ?? dirname(path);
   }
 
   /** The configured table that a file belongs to, under whatever path a query named it. */
@@ -72,6 +74,8 @@ export class SourceFiles {
 }
 
 function real(path: string): string {
+  // Some servers take `..` in a key as a disk does, so such a key is under no folder.
+  if (isObject(path)) return /\/\.\.(\/|$)/.test(path) ? "" : path;
   return statIfPresent(path) ? realpathSync.native(path) : path;
 }
 

@@ -4,8 +4,10 @@ import type { Unchecked } from "../../core/finding.js";
 import { noNotes } from "../auditor/notebook.js";
 import { Unreadable } from "../auditor/unreadable.js";
 import { bareFiles, tableFolder } from "./bare-files.js";
+import type { FileVersion } from "./file-version.js";
 import { FORMAT_NAMES, icebergRootOf, type LoggedTable, tableAmong, tableAround } from "./find-log.js";
-import { findFile } from "./storage.js";
+import { isObject } from "./location.js";
+import { findFile, s3 } from "./storage.js";
 import type { DataFile, Inspection, LayoutChange, LoggedFormat, LogReader, TableListing } from "./table.js";
 
 export { tableFolder };
@@ -40,18 +42,15 @@ export async function tableFiles(path: string): Promise<DataFile[]> {
 
 /** Like `listTable`, but what cannot be read is listed and not thrown. */
 export async function inspectTable(path: string, version?: string): Promise<Inspection> {
-  const file = await findFile(path);
+  const file = await fileAt(path);
   const icebergRoot = file && icebergRootOf(path);
   if (icebergRoot) return inspectLogged({ format: "iceberg", root: icebergRoot }, path, version);
   const root = file ? dirname(path) : tableFolder(path);
   const table = file ? undefined : await tableAround(root);
   if (table) return inspectLogged(table, path, version);
   if (version !== undefined) throw new UsageError(`${path} is no Delta or Iceberg table, so it has no versions.`);
-  const files = file ? [file] : await bareFiles(path);
-  const inner = tableAmong(
-    files.map((found) => found.path),
-    root,
-  );
+  const { files, objects } = file ? { files: [file], objects: [] } : await bareFiles(path);
+  const inner = tableAmong(files, root, objects);
   if (inner) {
     throw new UsageError(
       `${path} takes in the ${FORMAT_NAMES[inner.format]} table ${inner.root}, whose folder also holds removed files. Give that table by itself.`,
@@ -65,6 +64,11 @@ export async function layoutChanges(path: string, { format, root }: TableListing
   return format === "parquet" ? [] : (await READERS[format]()).layoutChanges(wholeTable(path, root));
 }
 
+/** Credentials that reach only what lies under a prefix are refused the prefix itself. */
+async function fileAt(path: string): Promise<FileVersion | undefined> {
+  return isObject(path) ? findFile(path).catch((await s3()).unlessDenied(undefined)) : findFile(path);
+}
+
 function wholeTable(path: string, root: string): string {
   return icebergRootOf(path) ? path : root;
 }
@@ -75,7 +79,7 @@ async function inspectLogged({ format, root }: LoggedTable, path: string, versio
     const whole = wholeTable(path, root);
     const table = await (await READERS[format]()).inspect(whole, version);
     if (path === whole) return table;
-    const chosen = new Set((await bareFiles(path)).map((file) => file.path));
+    const chosen = new Set((await bareFiles(path)).files.map((file) => file.path));
     return { ...table, files: table.files.filter((file) => chosen.has(file.path)) };
   } catch (error) {
     if (!(error instanceof Unreadable)) throw error;

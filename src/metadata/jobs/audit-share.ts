@@ -14,33 +14,39 @@ import { auditChunk, auditSummarisedChunk } from "../parquet/audit-chunk.js";
 import { boundOf, isBound } from "../parquet/decoding/scalar-of.js";
 import { type Chunk, type Footer, readFooter } from "../parquet/format/footer.js";
 import type { Leaf } from "../parquet/format/schema.js";
-import { type Job, originOf, type Share, type ShareResult, wantedBy } from "./job.js";
+import { isRemote, type Job, originOf, type Share, type ShareResult, wantedBy } from "./job.js";
 
-/** Audits shares one after another. What goes wrong in one is listed in its result, never thrown. */
+/** Audits shares. What goes wrong in one is listed in its result, never thrown. */
 export class ShareAuditor {
   /** The shares of a large file follow each other, and its footer may be megabytes. */
-  private last: { key: string; footer: Footer } | undefined;
+  private last: { key: string; footer: Promise<Footer> } | undefined;
 
   async audit(shares: Share[]): Promise<ShareResult[]> {
+    // Objects are waited for side by side. Local files gain nothing by that, and would each hold a buffer.
+    if (isRemote(shares)) return Promise.all(shares.map((share) => this.auditOne(share)));
     const results: ShareResult[] = [];
-    for (const share of shares) {
-      const result: ShareResult = { columns: [], bytes_read: 0, ranges: [], counts: [], sightings: [], ...noNotes() };
-      await withFile(share.job.file, async (source) => {
-        const window = new ReadWindow(source);
-        try {
-          await auditChunks(share, await this.footerOf(share.job, window), window, result);
-        } finally {
-          result.bytes_read = window.bytesRead;
-        }
-      }).catch((error: unknown) => new Notebook(result, originOf(share.job, null)).skip(obstacleOf(error)));
-      results.push(result);
-    }
+    for (const share of shares) results.push(await this.auditOne(share));
     return results;
   }
 
-  private async footerOf(job: Job, window: ReadWindow): Promise<Footer> {
+  private async auditOne(share: Share): Promise<ShareResult> {
+    const { job, of } = share;
+    const result: ShareResult = { columns: [], bytes_read: 0, ranges: [], counts: [], sightings: [], ...noNotes() };
+    await withFile(job.file, async (source) => {
+      const window = new ReadWindow(source);
+      if (of === 1 && !job.columns) window.expect(0, source.size);
+      try {
+        await auditChunks(share, await this.footerOf(job, window), window, result);
+      } finally {
+        result.bytes_read = window.bytesRead;
+      }
+    }).catch((error: unknown) => new Notebook(result, originOf(job, null)).skip(obstacleOf(error)));
+    return result;
+  }
+
+  private footerOf(job: Job, window: ReadWindow): Promise<Footer> {
     const key = versionKey(job.file);
-    if (this.last?.key !== key) this.last = { key, footer: await readFooter(window) };
+    if (this.last?.key !== key) this.last = { key, footer: readFooter(window) };
     return this.last.footer;
   }
 }
@@ -59,6 +65,8 @@ async function auditChunks(share: Share, footer: Footer, window: ReadWindow, res
     result.footer = { createdBy, rows: footer.rows, groupRows, tableColumns: table && [...table.columns.keys()] };
   }
   const columns = columnsToAudit(job, named);
+  const own = rowGroups.flatMap(({ chunks }) => chunks).filter((chunk) => shareOf(chunk, share) === share.index);
+  if (!job.columns) window.expect(own[0]?.pages.offset ?? 0, endOf(own.at(-1)));
   let firstRow = 0;
   for (const [rowGroup, { rows, chunks }] of rowGroups.entries()) {
     const claimedChunks = job.summary ? job.summary.rowGroups[rowGroup]?.chunks : chunks;
@@ -74,6 +82,7 @@ async function auditChunks(share: Share, footer: Footer, window: ReadWindow, res
       } else if (chunk.filePath && basename(chunk.filePath) !== basename(job.file.path)) {
         notebook.skip({ cause: "unsupported", message: "the values are stored in another file" });
       } else {
+        window.expect(chunk.pages.offset, endOf(chunk));
         const subject = { window, chunk, leaf, notebook };
         const observed = await (job.summary
           ? auditSummarisedChunk(subject, claims)
@@ -101,6 +110,10 @@ function columnsToAudit(job: Job, leaves: (Leaf | undefined)[]): { leaf: Leaf; c
       return { leaf: leaves[storedAt] ?? claimed, claimedAt, storedAt };
     })
     .filter(({ leaf }) => isWanted(leaf.path[0] ?? ""));
+}
+
+function endOf(chunk: Chunk | undefined): number {
+  return chunk ? chunk.pages.offset + chunk.pages.length : 0;
 }
 
 function shareOf(chunk: Chunk | undefined, { job, of }: Share): number {

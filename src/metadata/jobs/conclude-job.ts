@@ -19,9 +19,11 @@ export async function concludeJob(job: Job, shares: ShareResult[]): Promise<File
   const obstacle =
     changeIn(job.file) ??
     (job.summary && changeIn(job.summary.file)) ??
-    shares.flatMap(({ unchecked }) => unchecked).find(({ row_group }) => row_group === null);
+    shares
+      .flatMap(({ unchecked }) => unchecked)
+      .find(({ row_group, cause }) => row_group === null || cause === "unavailable" || cause === "changed");
   if (obstacle) {
-    new Notebook(audit, originOf(job, null)).skip(obstacle);
+    new Notebook(audit, originOf(job, null)).skip({ cause: obstacle.cause, message: obstacle.message });
     return audit;
   }
   for (const share of shares) addNotes(audit, share);

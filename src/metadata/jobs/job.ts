@@ -59,3 +59,7 @@ export function originOf({ name, summary }: Job, rowGroup: number | null, writer
   const row_group = rowGroup === null ? null : (summary.rowGroups[rowGroup]?.number ?? null);
   return { file: summary.name, data_file: name, row_group, column: null, created_by: summary.createdBy, firstRow: 0 };
 }
+
+export function isRemote(shares: Pick<Share, "job">[]): boolean {
+  return shares.some(({ job }) => job.file.etag !== undefined);
+}

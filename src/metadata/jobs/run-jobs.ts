@@ -3,7 +3,7 @@ import { availableParallelism } from "node:os";
 import type { FileAudit } from "../../core/finding.js";
 import type { ShareAuditor } from "./audit-share.js";
 import { concludeJob } from "./conclude-job.js";
-import type { Job, Share, ShareResult } from "./job.js";
+import { isRemote, type Job, type Share, type ShareResult } from "./job.js";
 import { WorkerThread } from "./worker-thread.js";
 
 export interface RunOptions {
@@ -21,6 +21,8 @@ const WORK_PER_BATCH = 2 ** 22;
 /** Less than this is done before a thread has started. */
 const WORK_PER_THREAD = 2 ** 24;
 const MOST_SHARES = 256;
+/** Batches of objects that each thread fetches while it audits another. */
+const DOWNLOADS_AHEAD = 3;
 
 /** Yields each job's result as it finishes. Large files are split between threads, and small ones go in batches. */
 export async function* runJobs(jobs: Job[], options: RunOptions): AsyncGenerator<FileAudit> {
@@ -32,7 +34,13 @@ export async function* runJobs(jobs: Job[], options: RunOptions): AsyncGenerator
     // Loaded only now, while the workers start.
     const { ShareAuditor } = await import("./audit-share.js");
     // A worker is kept a batch ahead, since this thread may be busy when it finishes one.
-    const idle: Auditor[] = [...workers, ...workers, new ShareAuditor()];
+    const own = new ShareAuditor();
+    const ahead = isRemote(jobs.map((job) => ({ job })))
+      ? Array(DOWNLOADS_AHEAD)
+          .fill([...workers, own])
+          .flat()
+      : [];
+    const idle: Auditor[] = [...workers, ...workers, own, ...ahead];
     for await (const [shares, results] of distribute(batchesOf(jobs), idle)) {
       for (const [index, { job, of }] of shares.entries()) {
         const done = [...(unfinished.get(job) ?? []), results[index] as ShareResult];

@@ -1,10 +1,12 @@
 import { parentPort } from "node:worker_threads";
 import { ShareAuditor } from "./audit-share.js";
-import type { Share } from "./job.js";
+import { isRemote, type Share } from "./job.js";
 
 const auditor = new ShareAuditor();
 let queue = Promise.resolve();
 
 parentPort?.on("message", (shares: Share[]) => {
-  queue = queue.then(async () => parentPort?.postMessage(await auditor.audit(shares)));
+  // A download need not wait for its turn, though its answer does.
+  const started = isRemote(shares) ? auditor.audit(shares) : undefined;
+  queue = queue.then(async () => parentPort?.postMessage(await (started ?? auditor.audit(shares))));
 });

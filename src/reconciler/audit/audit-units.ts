@@ -3,6 +3,7 @@ import { auditFiles, reportName } from "../../metadata/audit-files.js";
 import { auditSummary } from "../../metadata/audit-summary.js";
 import { noNotes } from "../../metadata/auditor/notebook.js";
 import type { AuditRecord } from "../../store/file-audits.js";
+import { isUnavailable } from "./table-units.js";
 import { type AuditUnit, recordOf, WRITER_PATIENCE_MS, wasWrittenWithin } from "./unit.js";
 
 /** The units share their root and summary. Those that should be tried again later give no record. */
@@ -27,8 +28,9 @@ export async function auditUnits(units: AuditUnit[], threads: number): Promise<A
 
 function mayBeUnfinished(unit: AuditUnit, audit: FileAudit | undefined): boolean {
   const cause = audit?.unchecked.find(({ row_group }) => row_group === null)?.cause;
-  // A table commits a file only when it is whole.
-  if (unit.file?.entry) return cause === "changed";
+  if (audit?.unchecked.some(isUnavailable)) return true;
+  // A table commits a file, and a bucket shows an object, only when it is whole.
+  if (unit.file?.entry || unit.file?.etag !== undefined) return cause === "changed";
   if (cause === undefined || cause === "encrypted" || cause === "unsupported") return false;
   return cause === "changed" || wasWrittenWithin(unit, WRITER_PATIENCE_MS);
 }

@@ -1,15 +1,16 @@
-import { readdirSync } from "node:fs";
 import { firstLineOf } from "../../core/errors.js";
 import { remember } from "../../core/remember.js";
 import type { Source } from "../../core/source.js";
 import { Inconclusive } from "../../core/verdict.js";
-import { type FileVersion, statIfPresent, versionOf } from "../../metadata/files/file-version.js";
+import { Unreadable } from "../../metadata/auditor/unreadable.js";
+import type { FileVersion } from "../../metadata/files/file-version.js";
 import { findSnapshot } from "../../metadata/files/snapshot.js";
 import { SourceFiles } from "../../metadata/files/source-files.js";
+import { findFiles, isAbsent, isFilled } from "../../metadata/files/storage.js";
 import { inspectTable } from "../../metadata/files/table-files.js";
 import { readSnapshot } from "../../metadata/files/table-snapshot.js";
 import type { PendingSnapshot } from "../../store/snapshots.js";
-import { unitsOfTable } from "./table-units.js";
+import { isUnavailable, unitsOfTable } from "./table-units.js";
 import { type AuditUnit, unitOf } from "./unit.js";
 
 export interface SurveyRequest {
@@ -46,23 +47,25 @@ export async function survey({ source, snapshots, looseFiles }: SurveyRequest): 
       const [gap] = listing.gaps;
       if (gap) problems.push(`${source.name}.${table}: ${gap.message}`);
       if (gap && listing.version === undefined) unlisted.push(table);
-      if (!statIfPresent(listing.root)) problems.push(`${source.name}.${table}: ${path} does not exist.`);
+      if (isAbsent(listing.root)) problems.push(`${source.name}.${table}: ${path} does not exist.`);
       (await unitsOfTable(table, path, listing)).forEach(add);
     } catch (error) {
       unlisted.push(table);
       problems.push(`${source.name}.${table}: ${firstLineOf(error)}`);
     }
   }
-  for (const path of looseFiles) {
-    const file = versionOf(path);
-    if (file && (await sourceFiles.holdsAll([file]))) addLoose(file);
+  for (const file of (await findFiles(looseFiles, "/")).values()) {
+    if (await sourceFiles.holdsAll([file])) addLoose(file);
   }
 
   // Snapshots of one table differ by their appends, so they share a listing.
   const listings = new Map<string, Promise<FileVersion[]>>();
   const list = (pattern: string): Promise<FileVersion[]> =>
     remember(listings, pattern, () => sourceFiles.list(pattern));
-  const resolve = async ({ snapshot, paths }: PendingSnapshot): Promise<AuditUnit[] | "gone" | "refused"> => {
+  const resolve = async ({
+    snapshot,
+    paths,
+  }: PendingSnapshot): Promise<AuditUnit[] | "gone" | "refused" | undefined> => {
     try {
       const { versions, ofFiles } = readSnapshot(snapshot);
       const logged = (await Promise.all([...versions].map(([name, version]) => unitsAt(source, name, version)))).flat();
@@ -71,19 +74,27 @@ export async function survey({ source, snapshots, looseFiles }: SurveyRequest): 
       const wasThere = findSnapshot(ofFiles, files);
       return wasThere && files.some(wasThere) ? [...logged.map(add), ...files.filter(wasThere).map(addLoose)] : "gone";
     } catch (error) {
+      if (error instanceof Unreadable && error.reason === "unavailable") return undefined;
       return error instanceof Inconclusive ? "refused" : "gone";
     }
   };
   const resolved: Survey["snapshots"] = new Map();
-  for (const pending of snapshots) resolved.set(pending.snapshot, await resolve(pending));
+  for (const pending of snapshots) {
+    // One whose storage is away stays pending.
+    const found = await resolve(pending);
+    if (found) resolved.set(pending.snapshot, found);
+  }
   // A query may name a table's file through a link.
   for (const unit of units.values()) if (unit.file) unit.table ??= await sourceFiles.tableOf(unit.file);
-  const filledRoots = source.roots.filter((root) => statIfPresent(root)?.isDirectory() && readdirSync(root).length > 0);
+  const filled = await Promise.all(source.roots.map((root) => isFilled(root).catch(() => false)));
+  const filledRoots = source.roots.filter((_, index) => filled[index]);
   return { units: [...units.values()], snapshots: resolved, problems, unlisted, filledRoots };
 }
 
 async function unitsAt({ tables }: Source, name: string, version: string): Promise<AuditUnit[]> {
   const [table, configured] = Object.entries(tables).find(([key]) => key.toLowerCase() === name) ?? [];
   if (!table || !configured) throw new Inconclusive("refused", "The snapshot names no table of the source.");
-  return unitsOfTable(table, configured.path, await inspectTable(configured.path, version));
+  const listing = await inspectTable(configured.path, version);
+  for (const { cause, message } of listing.gaps.filter(isUnavailable)) throw new Unreadable(cause, message);
+  return unitsOfTable(table, configured.path, listing);
 }

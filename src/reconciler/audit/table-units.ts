@@ -1,5 +1,5 @@
 import { dirname, sep } from "node:path";
-import type { AuditNotes } from "../../core/finding.js";
+import type { AuditNotes, Unchecked } from "../../core/finding.js";
 import { remember } from "../../core/remember.js";
 import { noNotes } from "../../metadata/auditor/notebook.js";
 import type { FileVersion } from "../../metadata/files/file-version.js";
@@ -38,10 +38,15 @@ function unitsOfLog(table: string, { root, gaps, notes }: Inspection): AuditUnit
   const byFile = new Map<string, AuditNotes>();
   for (const finding of notes.findings) remember(byFile, finding.file, noNotes).findings.push(finding);
   for (const hazard of notes.hazards) remember(byFile, hazard.file, noNotes).hazards.push(hazard);
-  for (const unchecked of [...gaps, ...notes.unchecked])
+  for (const unchecked of [...gaps.filter((gap) => !isUnavailable(gap)), ...notes.unchecked])
     remember(byFile, unchecked.file, noNotes).unchecked.push(unchecked);
   // Each commit of an Iceberg table repeats the same claims in a new manifest list.
   const keyOf = (found: AuditNotes): string =>
     JSON.stringify([root, found], (field, value) => (field === "log" ? undefined : value));
   return [...byFile].map(([name, found]) => unitOf({ table, root, noted: { name, ...found } }, keyOf(found)));
+}
+
+/** An outage says nothing of a file, so it is never recorded. */
+export function isUnavailable({ cause }: Unchecked): boolean {
+  return cause === "unavailable";
 }

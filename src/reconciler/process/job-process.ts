@@ -10,6 +10,8 @@ const ENTRY = createRequire(import.meta.url).resolve("#job-process");
 const OVERHEAD_BYTES = 768 * 2 ** 20;
 /** All that an engine needs. Tokens and database addresses stay out of the process that runs untrusted SQL. */
 const INHERITED_VARIABLES = /^(PATH|TZ|LANG|LC_\w+|(DY)?LD_LIBRARY_PATH|SYSTEMROOT)$/i;
+/** Where the AWS SDK looks for credentials and an endpoint. No SQL that passes the guard can read a variable. */
+const STORAGE_VARIABLES = /^(AWS_\w+|HOME|NODE_EXTRA_CA_CERTS)$/;
 
 /**
  * Runs jobs one at a time in a child process. An engine cannot be interrupted inside a single function call, and false
@@ -73,7 +75,9 @@ export class JobProcess {
   }
 
   private start(): ChildProcess {
-    const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => INHERITED_VARIABLES.test(name)));
+    const env = Object.fromEntries(
+      Object.entries(process.env).filter(([name]) => INHERITED_VARIABLES.test(name) || STORAGE_VARIABLES.test(name)),
+    );
     this.child = fork(ENTRY, {
       env,
       execArgv: [],

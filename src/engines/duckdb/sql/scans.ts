@@ -4,6 +4,7 @@ import type { Parameter } from "../../../core/replay.js";
 import { Inconclusive } from "../../../core/verdict.js";
 import { statIfPresent } from "../../../metadata/files/file-version.js";
 import { escapeGlob } from "../../../metadata/files/glob.js";
+import { isObject, isPlainObjectUrl } from "../../../metadata/files/location.js";
 import { argumentsOf, calledName, descendants, type Node } from "./ast.js";
 
 const PARQUET_READERS = new Set(["read_parquet", "parquet_scan"]);
@@ -20,8 +21,8 @@ export function scansOf(query: Node): Node[] {
 /** The files, folders or globs that a scan names, as written. */
 export function pathsOf(scan: Node, parameters: Parameter[]): string[] {
   const paths = evaluate(argumentsOf(scan.function)[0], parameters);
-  if (paths.some((path) => URL_SCHEME.test(path))) {
-    throw new Inconclusive("refused", "The query reads a URL, and a source holds local files only.");
+  if (paths.some((path) => URL_SCHEME.test(path) && !isPlainObjectUrl(path))) {
+    throw new Inconclusive("refused", "The query reads a URL that is not a plain s3:// path.");
   }
   if (paths.some((path) => path.startsWith("~"))) {
     throw new Inconclusive("not_replayable", "A path starts with ~, which is another folder for another user.");
@@ -31,6 +32,7 @@ export function pathsOf(scan: Node, parameters: Parameter[]): string[] {
 
 /** The absolute glob that DuckDB takes a path for. */
 export function patternOf(path: string, folder: string): string {
+  if (isObject(path)) return path;
   const absolute = resolve(folder, path);
   return statIfPresent(absolute)?.isDirectory() ? join(escapeGlob(absolute), "**", "*.parquet") : absolute;
 }

@@ -1,9 +1,10 @@
 import { hash } from "node:crypto";
 import type { PartitionedFile, PartitionValues } from "../../../engines/content-reader.js";
 import { reportName } from "../../../metadata/audit-files.js";
-import { statIfPresent, versionKey } from "../../../metadata/files/file-version.js";
+import { versionKey } from "../../../metadata/files/file-version.js";
 import { hivePartitions } from "../../../metadata/files/hive-partitions.js";
 import { changedWithin } from "../../../metadata/files/snapshot.js";
+import { isAbsent } from "../../../metadata/files/storage.js";
 import type { DataFile, TableListing } from "../../../metadata/files/table.js";
 import { inspectTable, UnreadableTable } from "../../../metadata/files/table-files.js";
 import { footerFacts } from "../../../metadata/parquet/footer-facts.js";
@@ -37,7 +38,7 @@ export async function list({ table, path, unless }: ListRequest): Promise<Listin
   const listing = await inspectTable(path);
   if (listing.gaps[0]) throw new UnreadableTable(path, listing.gaps[0]);
   // It may be a disk that is not mounted.
-  if (listing.files.length === 0 && !statIfPresent(listing.root)) throw new Error(`${path} does not exist.`);
+  if (listing.files.length === 0 && isAbsent(listing.root)) throw new Error(`${path} does not exist.`);
   // A backfill that has ended has had its time to write the summary.
   const units = await unitsOfTable(table, path, listing, 0);
   const versions = listing.files.map((file) =>
