@@ -2,7 +2,7 @@ import { type Attributes, type Context, type Span, SpanStatusCode } from "@opent
 import { Attribute } from "../core/attributes.js";
 import type { Counters } from "../core/counters.js";
 import { Recent } from "../core/recent.js";
-import { MAX_REPLAY_BYTES, type NoReplay, type Replay } from "../core/replay.js";
+import { HOLDS_CREDENTIALS, holdsCredentials, MAX_REPLAY_BYTES, type NoReplay, type Replay } from "../core/replay.js";
 import { DEFAULT_COOLDOWN_SECONDS, DEFAULT_SAMPLE_RATE, isSampled } from "../core/sampling.js";
 import type { Shape } from "../core/sql/shape.js";
 import type { ClientOptions } from "./options.js";
@@ -49,7 +49,8 @@ export class QuerySpan {
 
   setReplay(replay: Replay | NoReplay): void {
     const json = JSON.stringify(replay);
-    if (Buffer.byteLength(json) <= MAX_REPLAY_BYTES) this.span.setAttribute(Attribute.replay, json);
+    if (holdsCredentials(json)) this.setReplay({ obstacle: HOLDS_CREDENTIALS });
+    else if (Buffer.byteLength(json) <= MAX_REPLAY_BYTES) this.span.setAttribute(Attribute.replay, json);
     else this.setReplay({ obstacle: `The query and its context are over ${MAX_REPLAY_BYTES / 1024} KiB.` });
   }
 

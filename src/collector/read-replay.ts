@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { Attribute } from "../core/attributes.js";
-import { MAX_REPLAY_BYTES } from "../core/replay.js";
+import { HOLDS_CREDENTIALS, holdsCredentials, MAX_REPLAY_BYTES } from "../core/replay.js";
 import type { Span } from "../core/span.js";
 import type { Token } from "../core/sql/tokens.js";
 import { storable } from "../core/text.js";
@@ -30,6 +30,7 @@ export function readReplay(
   if (Buffer.byteLength(attribute ?? text ?? "") > MAX_REPLAY_BYTES) {
     return stoppedBy(`The query is over ${MAX_REPLAY_BYTES / 1024} KiB.`);
   }
+  if (holdsCredentials(attribute ?? text ?? "")) return stoppedBy(HOLDS_CREDENTIALS);
   if (attribute !== undefined) return fromAttribute(attribute);
   if (text === undefined) return stoppedBy("The span has a query hash but no text.");
   if (/(\.\.\.|…)$/.test(text)) return stoppedBy("The text was cut short by its sender.");

@@ -33,3 +33,14 @@ export interface Reported {
   rows?: number;
   engineVersion?: string;
 }
+
+/** The ways in which SQL hands an engine the keys to a store. */
+const CREDENTIALS =
+  /\bcreate\s+(or\s+replace\s+)?(\w+\s+)?secret\b|\bs3_(access_key_id|secret_access_key|session_token)\b|\bs3[an]?:\/\/[^/@\s'"]*:[^@\s'"]*@|\bx-amz-(credential|signature)=/i;
+
+export const HOLDS_CREDENTIALS = "The query holds credentials, so its text is not kept.";
+
+/** Takes SQL, or a `Replay` as JSON. */
+export function holdsCredentials(text: string): boolean {
+  return CREDENTIALS.test(text.replace(/\\[nrt]/g, " "));
+}

@@ -4,12 +4,13 @@ import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { CreateBucketCommand, GetObjectCommand, PutObjectCommand, S3Client } from "@aws-sdk/client-s3";
+import { CreateBucketCommand, PutObjectCommand, S3Client } from "@aws-sdk/client-s3";
 import pMap from "p-map";
 import { lakeProgram } from "./lake-program.js";
 import { freePort } from "./ports.js";
 
 const KEYS = { accessKeyId: "PRUNEWATCHTESTKEYID", secretAccessKey: "prunewatch-test-secret-0b1c" };
+const PARTS = ["master", "volume", "filer", "s3"];
 const START_MS = 120_000;
 
 /** Points the AWS SDK at a port on loopback, with static keys and nothing of this machine's own. */
@@ -36,7 +37,7 @@ export async function startSeaweed() {
     JSON.stringify({ identities: [{ name: "test", credentials, actions: ["Admin"] }] }),
   );
   const ports = {};
-  for (const part of ["master", "volume", "filer", "s3"]) {
+  for (const part of PARTS) {
     for (const option of [`${part}.port`, `${part}.port.grpc`]) ports[option] = await freePort();
   }
   const options = {
@@ -56,7 +57,7 @@ export async function startSeaweed() {
   const put = (key, body) => client.send(new PutObjectCommand({ Bucket: "lake", Key: key, Body: body }));
 
   const flags = Object.entries(options).map(([name, value]) => `-${name}=${value}`);
-  // One volume is enough, and the master makes writers wait for a second while it has only just started.
+  // One volume is enough.
   const env = { ...process.env, WEED_MASTER_VOLUME_GROWTH_COPY_1: "1" };
   const child = spawn(weed, ["server", ...flags], { cwd: folder, env, stdio: "ignore" });
   const exited = once(child, "exit");
@@ -64,13 +65,16 @@ export async function startSeaweed() {
     child.kill("SIGKILL");
     await exited;
     client.destroy();
+    for (const part of PARTS) rmSync(`/tmp/seaweedfs-${part}-grpc-${ports[`${part}.port.grpc`]}.sock`, { force: true });
     rmSync(folder, { recursive: true, force: true });
   };
   for (const deadline = Date.now() + START_MS; ; await sleep(250)) {
     try {
       await client.send(new CreateBucketCommand({ Bucket: "lake" })).catch(() => {});
       await put("ready", "yes");
-      await (await client.send(new GetObjectCommand({ Bucket: "lake", Key: "ready" }))).Body.transformToString();
+      // The master may take one write, and then none for its first 15 seconds.
+      await sleep(1000);
+      await put("ready", "still");
       break;
     } catch (error) {
       if (child.exitCode === null && Date.now() < deadline) continue;

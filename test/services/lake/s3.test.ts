@@ -2,6 +2,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { sql } from "kysely";
 import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
+import { advise } from "../../../src/engines/duckdb/advice/advise.js";
 import { auditFiles } from "../../../src/metadata/audit-files.js";
 import { auditPath } from "../../../src/metadata/audit-path.js";
 import { tableFiles } from "../../../src/metadata/files/table-files.js";
@@ -114,6 +115,19 @@ test("a rerun finds a mismatch and its cause, in a table or under a root, and re
   }
   expect(await verify("SELECT getenv('AWS_SECRET_ACCESS_KEY')")).toMatchObject({ verdict: "inconclusive" });
 });
+
+test("layout and advise read a table on S3, and name it where it is", async () => {
+  const layout = await json(["layout", "s3://lake/data/bare", "--where", "day = 1 AND id < 100"]);
+  expect(layout).toMatchObject({ code: 0, files: 2, partitions: 2, where: { groups_read: 1, rows_matching: 100 } });
+
+  const folder = scratch();
+  writeTable(join(folder, "a"), { k: ["INT32", times(60_000, (row) => (row * 7919) % 60_000)] }, 10_000);
+  const source = sourceOf({ tables: { t: await server.upload(folder, "shuffled/t") } });
+  const workload = [{ hash: "low", text: "", spans: 1, namesTable: true, replays: [{ sql: "FROM t WHERE k < 100" }] }];
+  const { advice } = await advise({ source, table: "t", workload, sampleRows: 1e6, seconds: 600 }, scratch());
+  expect(advice).toMatchObject({ layout: "sort by k", changed: [] });
+  expect(advice.statement).toMatch(/'s3:\/\/lake\/shuffled\/t\/a'.*TO 's3:\/\/lake\/shuffled\/t-by-k'/s);
+}, 120_000);
 
 test("an object's version is its ETag, and one that is replaced has no findings", async () => {
   const [sound, flawed] = [undefined, raiseMinimum].map((lie) => readFileSync(writeNumbers(join(scratch(), "a"), lie)));

@@ -7,6 +7,8 @@ import {
 } from "../../../core/advice.js";
 import { UsageError } from "../../../core/errors.js";
 import { totalSize } from "../../../metadata/files/file-version.js";
+import { bringToDisk } from "../../../metadata/files/local-copies.js";
+import { isObject } from "../../../metadata/files/location.js";
 import { snapshotOf } from "../../../metadata/files/snapshot.js";
 import { tableFiles } from "../../../metadata/files/table-files.js";
 import { Footers } from "../../../metadata/layout/footers.js";
@@ -34,13 +36,15 @@ export async function advise(
   const path = source.tables[table]?.path ?? "";
   const footers = await readWhole(path, request);
   const { rows, files } = footers;
+  // The statement for the user names the table where it is stored. The copies are written from local files.
   const original = await originalOf(footers, path);
+  const local = isObject(path) ? await originalOf(footers, path, await bringToDisk(files, scratch)) : original;
   const workshop = new Workshop(source, table, footers, scratch);
   const stride = strideFor(rows, sampleRows);
   // This DuckDB does not prune on the partitions in a log, and would make such a table look worse than it is.
   const needsStandIn = footers.table.format !== "parquet" && footers.partitionColumns.length > 0;
-  const sample = stride > 1 || needsStandIn ? await takeSample(workshop, original, footers, stride) : undefined;
-  const from = sample ? await originalOf(sample.copy, sample.copy.table.root) : original;
+  const sample = stride > 1 || needsStandIn ? await takeSample(workshop, local, footers, stride) : undefined;
+  const from = sample ? await originalOf(sample.copy, sample.copy.table.root) : local;
 
   const isAsListed = async (): Promise<boolean> => snapshotOf(await tableFiles(path)) === snapshotOf(files);
   const trials = new Trials(workshop, table, sample, isAsListed);

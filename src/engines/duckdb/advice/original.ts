@@ -1,10 +1,13 @@
-import { basename, dirname, join } from "node:path";
+import { basename, join } from "node:path";
 import type { Ordering } from "../../../core/advice.js";
 import type { Source } from "../../../core/source.js";
 import { quoteIdentifier, quoteString } from "../../../core/sql/quote.js";
 import { statIfPresent } from "../../../metadata/files/file-version.js";
 import { escapeGlob, glob, globBase } from "../../../metadata/files/glob.js";
+import type { OnDisk } from "../../../metadata/files/local-copies.js";
+import { childOf, isObject, parentOf } from "../../../metadata/files/location.js";
 import { isUnder } from "../../../metadata/files/source-files.js";
+import type { DataFile } from "../../../metadata/files/table.js";
 import type { Footers } from "../../../metadata/layout/footers.js";
 import { CODECS } from "../../../metadata/parquet/decoding/codecs.js";
 import type { Field } from "../../../metadata/tables/schema.js";
@@ -16,14 +19,14 @@ import type { Original } from "./statement.js";
 const WRITTEN_BY_DUCKDB = new Set(["UNCOMPRESSED", "SNAPPY", "GZIP", "BROTLI", "ZSTD", "LZ4_RAW"]);
 
 /** How to read all of a table so that a copy has the same columns, folders and compression. */
-export async function originalOf(footers: Footers, path: string): Promise<Original> {
+export async function originalOf(footers: Footers, path: string, onDisk: OnDisk = (file) => file): Promise<Original> {
   const { schema, files } = footers.table;
   const [[commonest = 0] = []] = [...footers.bytesByCodec].sort(([, a], [, b]) => b - a);
   const codec = CODECS[commonest] ?? "";
   const compression = (WRITTEN_BY_DUCKDB.has(codec) ? codec : "SNAPPY").toLowerCase();
-  if (!schema) return { ...ofBareFiles(footers, path), compression };
+  if (!schema) return { ...ofBareFiles(footers, path, files.map(onDisk)), compression };
   const partitionColumns = partitionFieldsOf(footers).map(({ name }) => name);
-  const rows = `SELECT * FROM (${await tableSql(schema, files)})`;
+  const rows = `SELECT * FROM (${await tableSql(schema, files.map(onDisk))})`;
   return { rows, partitionColumns, holdsPartitionColumns: false, compression };
 }
 
@@ -40,7 +43,7 @@ function partitionFieldsOf({ table, partitionColumns }: Footers): Field[] {
   return table.schema?.fields.filter(({ name }) => partitionColumns.includes(name)) ?? [];
 }
 
-function ofBareFiles(footers: Footers, path: string): Omit<Original, "compression"> {
+function ofBareFiles(footers: Footers, path: string, files: DataFile[]): Omit<Original, "compression"> {
   const { partitionColumns, table } = footers;
   const isHeld = (name: string): boolean => footers.columnsNamed(name).length > 0;
   const holdsPartitionColumns = partitionColumns.length > 0 && partitionColumns.every(isHeld);
@@ -55,14 +58,15 @@ function ofBareFiles(footers: Footers, path: string): Omit<Original, "compressio
     .filter((name) => readsFolders && !partitionColumns.includes(name) && !isHeld(name));
   const columns = strays.length > 0 ? `* EXCLUDE (${strays.map(quoteIdentifier).join(", ")})` : "*";
   return {
-    rows: `SELECT ${columns} FROM ${tableScan(footers, patternsOf(footers, path), options)}`,
+    rows: `SELECT ${columns} FROM ${tableScan(footers, patternsOf(footers, path, files), options)}`,
     partitionColumns,
     holdsPartitionColumns,
   };
 }
 
 /** A glob if there is one that finds the table's files and no others. */
-function patternsOf(footers: Footers, path: string): string[] {
+function patternsOf(footers: Footers, path: string, files: DataFile[]): string[] {
+  if (isObject(path)) return eachFile(files);
   const paths = new Set(footers.table.files.map((file) => file.path));
   const below = (name: string): string => join(escapeGlob(footers.table.root), "**", name);
   const fits = (pattern: string): boolean => {
@@ -70,20 +74,24 @@ function patternsOf(footers: Footers, path: string): string[] {
     return found.length === paths.size && found.every((file) => paths.has(file.path));
   };
   const pattern = (paths.has(path) ? [] : [path, below("*.parquet"), below("*")]).find(fits);
-  return pattern ? [pattern] : eachFile(footers);
+  return pattern ? [pattern] : eachFile(files);
 }
 
 /** A folder that does not exist yet, near the table and inside none of the source's tables. */
 export function targetFor(source: Source, table: string, root: string, { kind, columns }: Ordering): string {
   const taken = Object.values(source.tables).map(({ path }) => globBase(path));
   let parent = root;
-  while (parent !== dirname(parent) && (isUnder(parent, taken) || basename(parent).includes("="))) {
-    parent = dirname(parent);
+  for (
+    let above = parentOf(parent);
+    above && (isUnder(parent, taken) || basename(parent).includes("="));
+    above = parentOf(above)
+  ) {
+    parent = above;
   }
   const words = [table, { kept: "regrouped", sort: "by", z_order: "z" }[kind], ...columns];
   const name = words.map((word) => word.replace(/\W+/g, "_").slice(0, 40)).join("-");
   for (let attempt = 1; ; attempt++) {
-    const target = join(parent, attempt === 1 ? name : `${name}-${attempt}`);
+    const target = childOf(parent, attempt === 1 ? name : `${name}-${attempt}`);
     if (!statIfPresent(target)) return target;
   }
 }

@@ -1,4 +1,5 @@
 import type { AdviceRequest, MeasuredCandidate, Measurement, Recommendation } from "../../../core/advice.js";
+import { isObject } from "../../../metadata/files/location.js";
 import type { Footers } from "../../../metadata/layout/footers.js";
 import { targetFor } from "./original.js";
 import { copyStatement, type Original, optimizeStatement } from "./statement.js";
@@ -20,7 +21,8 @@ export function recommend(
 ): Recommendation {
   if (format === "parquet") {
     const target = targetFor(source, table, root, best.order);
-    const note = "It writes a new folder and leaves the table alone. Point readers at it when it is done.";
+    const onS3 = " It needs DuckDB's httpfs extension. See first that nothing lies under the new prefix.";
+    const note = `It writes a new folder and leaves the table alone. Point readers at it when it is done.${isObject(root) ? onS3 : ""}`;
     return { ...best, statement: copyStatement(original, best, target), note };
   }
   const note = "The figures are for files that DuckDB wrote. The table's own writer sizes its files and row groups.";

@@ -1,9 +1,11 @@
 import type { DuckDBConnection } from "@duckdb/node-api";
 import { firstLineOf, UsageError } from "../../../core/errors.js";
 import type { Source } from "../../../core/source.js";
-import type { DataFile } from "../../../metadata/files/table.js";
+import { bringToDisk } from "../../../metadata/files/local-copies.js";
+import { isObject } from "../../../metadata/files/location.js";
+import { type DataFile, filesOpened } from "../../../metadata/files/table.js";
 import { footerFacts } from "../../../metadata/parquet/footer-facts.js";
-import type { ContentReader, FileContent, PartitionedFile, ReaderRequest } from "../../content-reader.js";
+import type { ContentReader, FileContent, ReaderRequest } from "../../content-reader.js";
 import { findCauseInFiles } from "../../file-cause.js";
 import { deskFor, sandboxFor } from "../workbench.js";
 import { placePartitions } from "./place.js";
@@ -19,12 +21,8 @@ async function parse(text: string): Promise<Predicate> {
   return parsePredicate(text, (await deskFor({})).parser);
 }
 
-async function connect(request: ReaderRequest, files: PartitionedFile[]): Promise<DuckDBConnection> {
-  const sandbox = await sandboxFor(
-    request,
-    SETTINGS,
-    files.map(({ file }) => file),
-  );
+async function connect(request: ReaderRequest, files: DataFile[]): Promise<DuckDBConnection> {
+  const sandbox = await sandboxFor(request, SETTINGS, filesOpened(files));
   await sandbox.switchTo("reference");
   return sandbox.connection;
 }
@@ -33,10 +31,12 @@ export const vet: ContentReader["vet"] = async (request, text, files) => {
   const predicate = await parse(text);
   const stored = predicate.columns.filter((name) => !Object.hasOwn(request.types, name));
   if (stored.length === 0 || files.length === 0) return;
-  const connection = await connect(request, files);
   let missing = stored;
-  for (const file of files) {
-    const rows = await rowsOf(connection, file, request.types, predicate.columns).catch(() => undefined);
+  for (const each of files) {
+    // One at a time, since the first will nearly always do.
+    const file = (await bringToDisk([each.file], request.scratch))(each.file);
+    const connection = await connect(request, isObject(each.file.path) ? [file] : files.map((one) => one.file));
+    const rows = await rowsOf(connection, { ...each, file }, request.types, predicate.columns).catch(() => undefined);
     if (!rows) continue;
     missing = missing.filter((name) => rows.lacks.includes(name));
     if (missing.length === 0)
@@ -50,12 +50,14 @@ export const place: ContentReader["place"] = async (request, text, partitions) =
 
 export const read: ContentReader["read"] = async (request, text, files) => {
   const predicate = text === null ? undefined : await parse(text);
-  const connection = await connect(request, files);
+  const originals = files.map(({ file }) => file);
+  const onDisk = await bringToDisk(originals, request.scratch);
+  const connection = await connect(request, originals.map(onDisk));
   const contents: (FileContent | { problem: string })[] = [];
   for (const file of files) {
     try {
-      await requireTrueNullCounts(file.file, request.source);
-      contents.push(await readFile(connection, file, request.types, predicate));
+      await requireTrueNullCounts(file.file, onDisk(file.file), request.source);
+      contents.push(await readFile(connection, { ...file, file: onDisk(file.file) }, request.types, predicate));
     } catch (error) {
       contents.push({ problem: firstLineOf(error) });
     }
@@ -64,8 +66,8 @@ export const read: ContentReader["read"] = async (request, text, files) => {
 };
 
 /** DuckDB does not read a chunk whose null count says that it is all NULL, whichever optimisers are off. */
-async function requireTrueNullCounts(file: DataFile, source: Source): Promise<void> {
-  const columns = footerFacts(file)?.allNullColumns ?? [];
+async function requireTrueNullCounts(file: DataFile, copy: DataFile, source: Source): Promise<void> {
+  const columns = footerFacts(copy)?.allNullColumns ?? [];
   if (columns.length === 0) return;
   const { cause } = await findCauseInFiles(
     { files: [file], columns: file.entry ? [] : columns, claims: ["null_count"], ignoresLog: true },

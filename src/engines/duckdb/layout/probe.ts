@@ -1,5 +1,6 @@
 import type { DuckDBValue } from "@duckdb/node-api";
 import type { Budget } from "../../../core/source.js";
+import { bringToDisk, type OnDisk } from "../../../metadata/files/local-copies.js";
 import { filesOpened } from "../../../metadata/files/table.js";
 import type { Footers } from "../../../metadata/layout/footers.js";
 import { failureOf } from "../failure.js";
@@ -27,16 +28,18 @@ export class Probe {
     private readonly sandbox: Sandbox,
     private readonly footers: Footers,
     private readonly scan: string,
+    private readonly onDisk: OnDisk,
   ) {}
 
   static async open(footers: Footers, budget: Budget, scratch: string): Promise<Probe> {
-    const scan = await scanWithPlaces(footers);
+    const onDisk = await bringToDisk(footers.files, scratch);
+    const scan = await scanWithPlaces(footers, onDisk);
     const sandbox = await Sandbox.create(budget, scratch);
     await sandbox.connection.run("CALL enable_logging(['PhysicalOperator'])");
-    await sandbox.lockTo(filesOpened(footers.files));
+    await sandbox.lockTo(filesOpened(footers.files.map(onDisk)));
     // Within one transaction the clock stands still, so now() is the same in every run.
     await sandbox.connection.run("BEGIN");
-    return new Probe(sandbox, footers, scan);
+    return new Probe(sandbox, footers, scan, onDisk);
   }
 
   async trace(condition: string): Promise<Trace> {
@@ -47,7 +50,7 @@ export class Probe {
     const events = "FROM duckdb_logs_parsed('PhysicalOperator') WHERE event = 'ReadRowGroup'";
     const read = await this.ask(`SELECT info['file'], info['row_group_id'] ${events}`);
     const [[pushed] = []] = await this.ask(`SELECT parameters['Filters'] ${events} LIMIT 1`);
-    const firstGroups = new Map(this.footers.files.map(({ path, firstGroup }) => [path, firstGroup]));
+    const firstGroups = new Map(this.footers.files.map(this.onDisk).map(({ path, firstGroup }) => [path, firstGroup]));
     // The log also has the files of deletes, which are none of the table's.
     const groups = read
       .filter(([path]) => firstGroups.has(String(path)))

@@ -1,5 +1,6 @@
 import { quoteString } from "../../../core/sql/quote.js";
 import { escapeGlob } from "../../../metadata/files/glob.js";
+import type { OnDisk } from "../../../metadata/files/local-copies.js";
 import type { DataFile } from "../../../metadata/files/table.js";
 import type { Footers } from "../../../metadata/layout/footers.js";
 import { tableSql } from "../table-sql.js";
@@ -12,14 +13,15 @@ export function tableScan(footers: Footers, patterns: string[], options: string[
   return `read_parquet(${[...given, ...(schemasDiffer ? ["union_by_name = true"] : [])].join(", ")})`;
 }
 
-export function eachFile({ files }: Footers): string[] {
+export function eachFile(files: DataFile[]): string[] {
   return files.map(({ path }) => escapeGlob(path));
 }
 
 /** The table's rows, each with the `file_index` and `file_row_number` of where it is stored. */
-export async function scanWithPlaces(footers: Footers): Promise<string> {
-  const { table, files } = footers;
-  if (!table.schema) return tableScan(footers, eachFile(footers));
+export async function scanWithPlaces(footers: Footers, onDisk: OnDisk): Promise<string> {
+  const { table } = footers;
+  const files = footers.files.map(onDisk);
+  if (!table.schema) return tableScan(footers, eachFile(files));
   const indexes = new Map(files.map(({ path }, index) => [path, index]));
   const places = (scanned: DataFile[]): string[] => [
     `[${scanned.map(({ path }) => indexes.get(path))}][stored.file_index::BIGINT + 1] AS file_index`,
