@@ -21,7 +21,9 @@ export function paragraphs(all: string[][]): string[] {
 export function table(rows: string[][]): string[] {
   const widths = rows[0]?.map((_, column) => Math.max(...rows.map((row) => row[column]?.length ?? 0))) ?? [];
   const pad = (cell: string, column: number): string =>
-    /^\d/.test(rows.at(-1)?.[column] ?? "") ? cell.padStart(widths[column] ?? 0) : cell.padEnd(widths[column] ?? 0);
+    /^[<>]?\d/.test(rows.at(-1)?.[column] ?? "")
+      ? cell.padStart(widths[column] ?? 0)
+      : cell.padEnd(widths[column] ?? 0);
   return rows.map((row) => `  ${row.map(pad).join("   ")}`.trimEnd());
 }
 

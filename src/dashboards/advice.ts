@@ -27,7 +27,7 @@ const body = z.object({
   seconds: z
     .number()
     .positive()
-    .max(ADVICE_LIMITS.mostSeconds, "must be at most an hour")
+    .max(ADVICE_LIMITS.mostSeconds, "must be at most 3600, an hour")
     .default(ADVICE_LIMITS.seconds),
 });
 

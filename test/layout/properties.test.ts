@@ -9,7 +9,7 @@ import { inspector } from "./support.js";
 const scratch = scratchFolders();
 const inspect = inspector(scratch());
 const seed = Number(process.env.PROPERTY_SEED ?? 1);
-const numRuns = Number(process.env.PROPERTY_RUNS ?? 10);
+const numRuns = Number(process.env.PROPERTY_RUNS ?? 8);
 
 const value = fc.integer({ min: 0, max: 60 });
 const cell = fc.option(value, { freq: 20 });

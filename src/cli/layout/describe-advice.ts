@@ -2,6 +2,9 @@ import type { Advice, Measurement } from "../../core/advice.js";
 import { count, formatBytes, formatNumber, percent } from "../../core/format.js";
 import { paragraphs, table } from "../output.js";
 
+/** Up to this, a sample can stand for the smallest row groups that are ever advised. */
+const THICK_SAMPLE = 4;
+
 export function describeAdvice(found: Advice): string[] {
   return paragraphs([
     describeBasis(found),
@@ -28,6 +31,9 @@ function describeBasis({ table, source, rows, queries, sample, filtered_columns 
     sample
       ? `Candidates hold a random 1 in ${sample.one_in} of the rows (${formatNumber(sample.rows)}), so their bytes are estimates.`
       : "Candidates are whole copies, so their bytes are measured.",
+    ...(sample && sample.one_in > THICK_SAMPLE
+      ? ["With more --sample-rows, smaller row groups would be tried too."]
+      : []),
   ];
 }
 
@@ -68,11 +74,12 @@ function describeQueries({ queries, current, advice }: Advice): string[] {
   ]);
 }
 
-function describeChoice({ advice, current, candidates }: Advice): string[][] {
+function describeChoice({ advice, current, candidates, complete }: Advice): string[][] {
   if (candidates.length === 0) return [];
   if (!advice) {
     const { differences = [] } = candidates.find(({ changed }) => changed.length > 0) ?? {};
-    return [["Advice: keep the layout. No candidate reads a tenth less with the same results."], differences];
+    const verdict = complete ? "Advice: keep the layout." : "No advice yet.";
+    return [[`${verdict} No candidate that was tried reads a tenth less with the same results.`], differences];
   }
   const { layout, row_group_rows, bytes_read, statement, note, differences } = advice;
   const gain = `It reads ${percent(bytes_read, current.bytes_read)} of the bytes.`;

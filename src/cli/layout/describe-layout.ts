@@ -1,5 +1,6 @@
-import { count, formatBytes, formatNumber, percent } from "../../core/format.js";
+import { count, formatBytes, formatNumber } from "../../core/format.js";
 import type { ColumnLayout, GroupPlace, LayoutReport, PredicateReport, Spread } from "../../core/layout.js";
+import { formatAmount } from "../../dashboards/panels/format-unit.js";
 import { paragraphs, table } from "../output.js";
 
 const SHOWN = 3;
@@ -46,9 +47,9 @@ function describeColumns({ columns }: LayoutReport): string[] {
   return table([
     ["column", "type", "bytes", "share", "statistics", "page index", "bloom filter", "a lookup reads"],
     ...columns.map(({ name, type, bytes, share, groups, lookup_share, ...column }) => [
-      ...[name, type, formatBytes(bytes), percent(share, 1)],
+      ...[name, type, formatBytes(bytes), formatAmount(share, "share")],
       ...[column.with_statistics, column.with_page_index, column.with_bloom_filter].map((part) => some(part, groups)),
-      lookup_share === null ? "-" : percent(lookup_share, 1),
+      lookup_share === null ? "-" : formatAmount(lookup_share, "share"),
     ]),
   ]);
 }
@@ -58,7 +59,9 @@ function describeWidened({ name, widened, widened_groups }: ColumnLayout): strin
   if (!widest) return [];
   return [
     `${name}: outliers or late rows widen ${count(widened_groups, "row group")}. The median range spans ${count(widest.typical, "group")}.`,
-    ...widened.slice(0, SHOWN).map((group) => `  ${placeOf(group)}: ${group.min} to ${group.max} spans ${group.spans}`),
+    ...widened
+      .slice(0, SHOWN)
+      .map((group) => `  ${placeOf(group)}: ${group.min} to ${group.max} spans ${formatNumber(group.spans)}`),
     ...andMore(widened_groups),
   ];
 }
@@ -70,11 +73,18 @@ function describePredicate(where: PredicateReport, { rows, partitions }: LayoutR
     "read, with matches": where.groups_read_with_matches,
     "read for nothing": where.groups_read_for_nothing,
   };
-  const inPartitions = partitions > 1 ? `, in ${where.partitions_read} of ${count(partitions, "partition")}` : "";
+  const inPartitions =
+    partitions > 1 ? `, in ${formatNumber(where.partitions_read)} of ${count(partitions, "partition")}` : "";
   return [
     [
       `With the predicate, DuckDB reads ${formatNumber(where.groups_read)} of ${count(groups_considered, "row group")}${inPartitions}`,
-      ...table(Object.entries(fates).map(([fate, n]) => [fate, formatNumber(n), percent(n, groups_considered || 1)])),
+      ...table(
+        Object.entries(fates).map(([fate, n]) => [
+          fate,
+          formatNumber(n),
+          formatAmount(n / (groups_considered || 1), "share"),
+        ]),
+      ),
     ],
     table([
       ["filter", "rows left", "groups that it reads alone"],

@@ -1,5 +1,5 @@
 import type { JSX } from "hono/jsx/jsx-runtime";
-import { count, formatBytes } from "../../core/format.js";
+import { count, formatBytes, formatNumber } from "../../core/format.js";
 import type { Inspection, LayoutReport, Picture, PredicateReport } from "../../core/layout.js";
 import type { Column } from "../panels/panel.js";
 import { Stats } from "./panel-card.js";
@@ -72,7 +72,7 @@ export function LayoutCards({ report, picture }: Inspection): JSX.Element {
 
 function Outcome({ where }: { where: PredicateReport }): JSX.Element {
   const { groups_read, groups_considered, detail, verdict, filters, wrongly_skipped, ...counts } = where;
-  const title = `DuckDB reads ${groups_read} of ${count(groups_considered, "row group")}`;
+  const title = `DuckDB reads ${formatNumber(groups_read)} of ${count(groups_considered, "row group")}`;
   return (
     <Card title={title} description={detail} action={<Badge state={verdict} />}>
       <Stats columns={FATES} row={counts} />

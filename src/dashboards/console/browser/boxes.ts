@@ -110,7 +110,7 @@ function draw({ x, y, boxes, regions }: Picture, width: number): Node[] {
       Plot.rect(regions, {
         ...corners,
         fill: "var(--text)",
-        fillOpacity: 0.1,
+        fillOpacity: 0.05,
         stroke: "var(--text)",
         strokeWidth: 1.5,
         ariaLabel: () => "predicate",

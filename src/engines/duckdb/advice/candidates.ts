@@ -7,7 +7,7 @@ const COMMON_SHARE = 0.05;
 
 /** DuckDB writes row groups in whole vectors. */
 const VECTOR_ROWS = 2048;
-const GROUP_ROWS = [2 ** 11, 2 ** 13, 2 ** 15, 2 ** 17, 2 ** 19];
+const GROUP_ROWS = [2 ** 13, 2 ** 15, 2 ** 17, 2 ** 19];
 /** With this, a group of the usual size is still one vector of the sample. */
 const THINNEST_SAMPLE = 64;
 /** Tiny groups cost time that bytes do not show, so only a table that fills fewer than this many of the next size gets them. */
@@ -42,5 +42,6 @@ export function strideFor(rows: number, sampleRows: number): number {
 /** Smallest first, up to the first that holds a whole partition. */
 export function groupSizesFor(rows: number, partitionRows: number, stride: number): number[] {
   const smallest = Math.max(VECTOR_ROWS * stride, rows < FEW_GROUPS * 2 ** 13 ? 0 : 2 ** 13);
-  return GROUP_ROWS.filter((size) => size >= smallest).filter((_, at, all) => (all[at - 1] ?? 0) < partitionRows);
+  const sizes = [smallest, ...GROUP_ROWS.filter((size) => size > smallest)];
+  return sizes.filter((_, at) => (sizes[at - 1] ?? 0) < partitionRows);
 }
