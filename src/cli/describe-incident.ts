@@ -30,6 +30,9 @@ export function describeIncident(incident: IncidentReport): string[] {
       `  cause: ${cause}. ${CAUSES[cause]}`,
       `  mismatches: ${formatNumber(incident.mismatches)}`,
       `  seen: ${formatTime(incident.first_seen_at)} to ${formatTime(incident.last_seen_at)}`,
+      ...(incident.exposed_since
+        ? [`  exposed: ${count(incident.exposed, "run")}, since ${formatTime(incident.exposed_since)}`]
+        : []),
       ...(incident.open_because ? [`  still open: ${incident.open_because}`] : []),
     ],
     section("Findings", describeFindings(incident.findings)),

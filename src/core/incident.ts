@@ -35,6 +35,10 @@ export interface Incident extends IncidentSummary {
   findings: PublicFinding[];
   /** The runs that used a flawed column of a flawed file, whatever their answer was. */
   exposed: number;
+  /** When the first of those ran, which can be long before the fault was seen. */
+  exposed_since: string | null;
+  /** The file, or the table whose log or summary makes the claim. Null if a mismatch opened the incident. */
+  audit_path: string | null;
   /** Of the newest mismatch. */
   detail: string | null;
   queries: { query_hash: string; query: string | null; mismatches: number; exposed: number }[];

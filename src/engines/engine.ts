@@ -15,6 +15,11 @@ export interface RerunRequest {
   replay: Replay;
   /** The snapshot to read, if it is still there. */
   snapshot?: string;
+  /**
+   * For proof of a fix: the pruned side prunes even if the server has been told not to, or would rather scan.
+   * Otherwise the setting that stops the harm would pass for the repair.
+   */
+  insists?: boolean;
   /** The only place where the engine may write. */
   scratch: string;
 }

@@ -11,6 +11,8 @@ export const statements = [
     cause text NOT NULL,
     severity text NOT NULL CHECK (severity IN ('warning', 'page')),
     flawed_columns text[] NOT NULL,
+    findings json NOT NULL DEFAULT '[]',
+    audit_path text,
     first_seen_at timestamptz NOT NULL DEFAULT now(),
     last_seen_at timestamptz NOT NULL DEFAULT now(),
     revision bigint NOT NULL DEFAULT 0,

@@ -10,7 +10,7 @@ import { Runner } from "./judge/runner.js";
 const CHANGED = new Inconclusive("data_changed", "The data was rewritten or removed during the rerun.");
 const UNEXPLAINED: Explanation = { cause: "unknown", findings: [], hazards: [] };
 
-export interface Verification extends Pick<RerunRequest, "source" | "replay"> {
+export interface Verification extends Pick<RerunRequest, "source" | "replay" | "insists"> {
   reported?: Reported;
 }
 
@@ -32,14 +32,14 @@ export async function verify(
 }
 
 async function rerunAndJudge(
-  { source, replay, reported = {} }: Verification,
+  { source, replay, insists, reported = {} }: Verification,
   scratch: string,
   settleFor: (outcome: Outcome) => void,
 ): Promise<Outcome> {
   let rerun: Rerun;
   try {
     const engine = await ENGINES[source.engine].load();
-    rerun = await engine.open({ source, replay, snapshot: reported.snapshot, scratch });
+    rerun = await engine.open({ source, replay, insists, snapshot: reported.snapshot, scratch });
   } catch (error) {
     return undecided(error);
   }

@@ -74,3 +74,10 @@ test("coverage falls only on enough queries, and only the worst tables are kept"
   const tables = (fields) => Array.from({ length: 30 }, (_, n) => spans(50, { ...fields, table_name: `t${n}` })).flat();
   expect(compare({ before: tables(sound), recent: tables({}), decided: [] })).toHaveLength(20);
 });
+
+test("a rerun from before a drop does not verify it, however little it read", () => {
+  const at = (hour) => ({ started_at: new Date(hour * 3_600_000) });
+  const [before, recent] = [spans(30, at(5)), spans(30, { ...LOW, ...at(9) })];
+  expect(signals(before, recent, spans(1, { ...LOW, ...at(1) }))).toEqual({ unverified_bytes_drop_ratio: 0.95 });
+  expect(signals(before, recent, spans(1, { ...LOW, ...at(8) }))).toEqual({});
+});

@@ -4,7 +4,9 @@ import { DASHBOARDS } from "../../src/dashboards/panels/dashboards.js";
 import { columnsOf } from "../../src/dashboards/panels/panel.js";
 import { QUERY_SHAPE_PANELS } from "../../src/dashboards/panels/query-shape.js";
 import { readPanel, readRows } from "../../src/dashboards/read-panel.js";
+import { raiseIncident } from "../../src/store/incidents/raise.js";
 import { LOOKUP, MARKUP, REPORT, recordHistory } from "../support/history.js";
+import { jsonSpan, sendSpans } from "../support/otlp.js";
 import { scratchFolders } from "../support/scratch.js";
 import { startCollector } from "../support/service.js";
 import { sourceOf } from "../support/sources.js";
@@ -116,4 +118,33 @@ test("a choice narrows the choices after it", async () => {
   expect(await choices("source", { source: "lake" })).toEqual(["(none)", "lake"]);
   expect(await choices("table_name", { source: "(none)" })).toEqual(["events"]);
   expect(await choices("layout_version", { table_name: "events" })).toEqual(["heap", "indexed"]);
+});
+
+test("overlapping versions keep their order, a fix is no regression, and a reader's fault withholds trust", async () => {
+  const run = (layout, minutesAgo, bytes, snapshot) =>
+    jsonSpan(
+      {
+        ...{ "db.query.text": "select 1", "db.collection.name": "canary", "prunewatch.layout.version": layout },
+        ...{ "prunewatch.bytes.opened": bytes, "prunewatch.snapshot": snapshot },
+      },
+      { at: Date.now() - minutesAgo * 60_000 },
+    );
+  await sendSpans(service.url, [
+    run("old", 90, 10, "flawed"),
+    run("new", 30, 100, "sound"),
+    run("old", 20, 10, "flawed"),
+  ]);
+  const chosen = { table_name: "canary", hours: 1 };
+  expect(await read("comparison", chosen)).toMatchObject([
+    { layout_version: "new", verification: "verified", baseline: "old", baseline_verification: "exposed" },
+  ]);
+  expect(await read("regressions", chosen)).toEqual([]);
+  await raiseIncident(service.store, {
+    source: sourceOf(),
+    subject: "canary",
+    cause: "reader",
+    severity: "page",
+    files: [],
+  });
+  expect(await read("comparison", chosen)).toMatchObject([{ verification: "partly verified" }]);
 });

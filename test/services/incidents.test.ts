@@ -168,23 +168,28 @@ describe("an incident over false metadata", () => {
 
   test("in a file that only a stock span named is held until that file is sound", async () => {
     const { exports, audit, run, untilIncident } = await start();
-    const path = writeNumbers(join(exports, "it's", "day=1", "a.parquet"), raiseMinimum);
+    const path = writeNumbers(join(exports, "it's", "day=1", "2027", "a.parquet"), raiseMinimum);
     await run(`FROM read_parquet('${path.replace("'", "''")}') WHERE v = 1000`);
     audit();
     await untilIncident({ ...because("still there"), table: join(exports, "it's") });
-    writeNumbers(path);
+    renameSync(path, `${path}-b`);
+    await untilIncident({ ...because("still there"), files: 2 });
+    writeNumbers(`${path}-b`);
     await untilIncident({ state: "resolved" });
   });
 
   test("is resolved by its own queries where the audit is off", async () => {
-    const { bad, recheck, run, untilIncident } = await start({ budget: { auditShare: 0 } });
+    const { bad, store, recheck, run, untilIncident } = await start({ budget: { auditShare: 0 } });
     writeNumbers(bad, raiseMinimum);
     await run(HIT);
     recheck();
     await untilIncident(because("still there"));
     writeNumbers(bad, raiseMinimum);
     await untilIncident(because("still does"));
+    await sql`DELETE FROM prunewatch_private.replays`.execute(store);
     writeNumbers(bad);
+    await untilIncident(because("erased"));
+    await run(HIT);
     await untilIncident({ state: "resolved", resolution: expect.stringContaining("now matches") });
   });
 });

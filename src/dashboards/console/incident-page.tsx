@@ -21,6 +21,7 @@ const TOTALS = [
   column("mismatches", "Wrong answers", "count", { alarms: true }),
   column("exposed", "Queries exposed", "count"),
   column("files", "Files", "count"),
+  column("exposed_since", "Exposed since", "time"),
   column("first_seen_at", "First seen", "time"),
   column("last_seen_at", "Last seen", "time"),
 ];
@@ -42,13 +43,8 @@ export async function renderIncident(context: Context, store: Store): Promise<Re
   const claims = operates ? (await readClaims(store, id)).filter(({ findings }) => findings.length > 0) : [];
   const view = viewOf(context);
   const title = `${severity === "page" ? "Wrong answers from" : "False metadata in"} ${table}`;
-  const totals = {
-    mismatches,
-    exposed,
-    files,
-    first_seen_at: incident.first_seen_at,
-    last_seen_at: incident.last_seen_at,
-  };
+  const { exposed_since, first_seen_at, last_seen_at } = incident;
+  const totals = { mismatches, exposed, files, exposed_since, first_seen_at, last_seen_at };
   const children = (
     <>
       <div class="heading">

@@ -10,7 +10,7 @@ const summary: Panel = {
   id: "summary",
   title: "At a glance",
   description:
-    "Incidents and the backlog are as of now. A query is verified if its rerun matched or its metadata was sound.",
+    "Incidents and the backlog are as of now. A query is verified if the very data that it read gave a match, or had sound metadata.",
   empty: NO_SPANS,
   width: "full",
   display: {

@@ -1,5 +1,5 @@
 import { chosenTotals, QUERY, queryOf, ROW_LIMIT, TABLE } from "./common.js";
-import { EVIDENCE, SETTING, VERIFICATION, withComparison } from "./comparison.js";
+import { EVIDENCE, FAULTY, SETTING, VERIFICATION, withComparison } from "./comparison.js";
 import { column, type Dashboard, type Panel } from "./panel.js";
 
 const REGRESSION = 0.2;
@@ -28,12 +28,20 @@ export const comparison: Panel = {
   display: {
     kind: "table",
     columns: [
-      ...[TABLE, LAYOUT, CHANGE, VERIFICATION, BASELINE, ...BEFORE_AND_AFTER],
+      ...[
+        TABLE,
+        LAYOUT,
+        CHANGE,
+        VERIFICATION,
+        BASELINE,
+        column("baseline_verification", "Its verification", "state"),
+        ...BEFORE_AND_AFTER,
+      ],
       ...[column("shapes", "Shapes", "count"), ...RUNS, ...ENGINE],
     ],
   },
   sql: (scope) => `${withComparison(scope)}
-    SELECT table_name, layout_version, bytes / nullif(baseline_bytes, 0) - 1 AS change, verification, baseline,
+    SELECT table_name, layout_version, bytes / nullif(baseline_bytes, 0) - 1 AS change, verification, baseline, baseline_verification,
       baseline_bytes, bytes, shapes, baseline_runs, runs, engine, cache_policy
     FROM compared ORDER BY ${SETTING}, first_at DESC LIMIT ${ROW_LIMIT}`,
 };
@@ -121,7 +129,7 @@ export const bytesOverTime: Panel = {
 const regressions: Panel = {
   id: "regressions",
   title: "Regressions",
-  description: `Query shapes that read over ${100 * REGRESSION}% more than on the baseline, by the extra bytes in all.`,
+  description: `Query shapes that read over ${100 * REGRESSION}% more than on a baseline that is not faulty, by the extra bytes in all.`,
   empty: "No query shape reads markedly more than it did on its baseline.",
   width: "full",
   display: { kind: "table", columns: [QUERY, TABLE, LAYOUT, CHANGE, BASELINE, ...BEFORE_AND_AFTER, ...RUNS] },
@@ -129,6 +137,7 @@ const regressions: Panel = {
     SELECT ${queryOf("shared")}, query_hash, table_name, layout_version, bytes / nullif(baseline_bytes, 0) - 1 AS change,
       baseline, baseline_bytes, bytes, baseline_runs, runs
     FROM shared WHERE bytes > baseline_bytes * ${1 + REGRESSION}
+      AND (baseline_verification NOT IN ${FAULTY} OR ${scope.baseline()} <> '')
     ORDER BY (bytes - baseline_bytes) * runs DESC, query_hash LIMIT ${ROW_LIMIT}`,
 };
 

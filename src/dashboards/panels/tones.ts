@@ -13,6 +13,7 @@ export const TONES: Record<string, Tone> = {
 
   verified: "good",
   "partly verified": "fair",
+  "samples match": "fair",
   unverified: "neutral",
   "wrong answers": "bad",
   sound: "good",

@@ -8,8 +8,9 @@ import { parameterFromJson } from "./parameters.js";
 import { ClickHouseRerun } from "./rerun.js";
 import { Server } from "./server.js";
 import { Sides } from "./sides.js";
+import { PRUNING_ON } from "./switches.js";
 
-export async function open({ source, replay }: RerunRequest): Promise<Rerun> {
+export async function open({ source, replay, insists }: RerunRequest): Promise<Rerun> {
   const { query, settings } = parse(replay.sql);
   const context = isRecord(replay.context) ? replay.context : {};
   const sent = Object.entries(isRecord(context.settings) ? context.settings : {}).map(([name, value]) => [
@@ -28,7 +29,11 @@ export async function open({ source, replay }: RerunRequest): Promise<Rerun> {
   );
   const server = new Server(source, typeof context.database === "string" ? context.database : undefined);
   try {
-    const sides = await Sides.of(server, source.budget, { ...Object.fromEntries(sent), ...settings });
+    const sides = await Sides.of(server, source.budget, {
+      ...(insists && PRUNING_ON),
+      ...Object.fromEntries(sent),
+      ...settings,
+    });
     const vetted = await vet(query, identifiers, server);
     return new ClickHouseRerun(server, {
       ...vetted,

@@ -47,6 +47,9 @@ export type Mechanism = keyof typeof MECHANISMS;
 
 export const SWITCHES = Object.values(MECHANISMS).flat();
 
+/** The main switch of each mechanism, as it is by default. */
+export const PRUNING_ON: Settings = Object.fromEntries(Object.values(MECHANISMS).map(([name]) => [name, "1"]));
+
 /** What a rerun takes from the application and from the query's own SETTINGS. It drops the rest. */
 export const RESTORED = new Set([
   ...SWITCHES,

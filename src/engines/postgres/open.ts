@@ -20,9 +20,10 @@ const FACTS = `SELECT pg_current_snapshot()::text AS snapshot, current_setting('
 const RESTORE = `SELECT key, set_config(key, value, true) AS value FROM json_each_text($1)
   WHERE key <> 'role' OR EXISTS (SELECT FROM pg_roles WHERE rolname = value AND pg_has_role(oid, 'USAGE'))`;
 
-export async function open({ source, replay }: RerunRequest): Promise<Rerun> {
+export async function open({ source, replay, insists = false }: RerunRequest): Promise<Rerun> {
   const query = parse(replay.sql);
   const session = await Session.connect(reveal(source.replicaUrl ?? source.url), source.budget);
+  session.insists = insists;
   try {
     return await prepare(session, query, replay, source);
   } catch (error) {

@@ -1,6 +1,7 @@
 import { sql } from "kysely";
 import type { Notice } from "../../core/alert.js";
 import { formatDuration, percent } from "../../core/format.js";
+import type { EventKind } from "../../core/incident.js";
 import { type Place, recordHolding } from "../../store/alerts/holding.js";
 import { type IncidentChange, takeIncidentChanges } from "../../store/alerts/incident-changes.js";
 import { postNotices } from "../../store/alerts/outbox.js";
@@ -20,6 +21,12 @@ export function firingNotice(rule: Rule, key: string, value: number, place?: Pla
   return { key, alert, status: "firing", severity, title, summary, source: place?.source, facts };
 }
 
+/** Why an incident alerts once more. Notes stay out of it, since people may quote data in them. */
+const REPEATS: Partial<Record<EventKind, string>> = {
+  silenced: "its silence has run out",
+  unmuted: "it was unmuted, or has got worse since it was acknowledged",
+};
+
 const resolved = (notice: Notice, summary: string): Notice => ({ ...notice, status: "resolved", summary });
 
 /** Each incident is told of by itself, where Prometheus and Grafana can only count them. */
@@ -38,7 +45,16 @@ function noticesOf(change: IncidentChange, rules: Rule[]): Notice[] {
   const rule = rules.find(({ name }) => name === (severity === "page" ? "mismatch" : "false_metadata"));
   if (!rule) return [];
   const notice = { ...firingNotice(rule, `incident:${id}`, 1, change), incident: id };
-  const firing = { ...notice, facts: { ...notice.facts, Cause: cause, Details: `prunewatch incidents show ${id}` } };
+  const again = change.event && REPEATS[change.event];
+  const firing = {
+    ...notice,
+    facts: {
+      ...notice.facts,
+      Cause: cause,
+      ...(again && { Again: again }),
+      Details: `prunewatch incidents show ${id}`,
+    },
+  };
   if (resolution === null) return [firing];
   return [...(told_stage ? [] : [firing]), resolved(notice, resolution)];
 }

@@ -81,7 +81,16 @@ function bytesDrop({ before, recent, decided }: Readings): number {
   const usualSnapshots = new Set(before.filter((span) => !isLow(span)).map(({ snapshot }) => snapshot));
   const isExplained = ({ coverage, snapshot }: Reading): boolean =>
     coverage === "rerun" || coverage === "metadata_sound" || (snapshot !== null && usualSnapshots.has(snapshot));
-  if (decided.some(isLow) || shareOf(recent.filter(isLow), isExplained) >= 0.5) return 0;
+  // A rerun from before the drop says nothing of it, even if its own literals made it read little.
+  const isOfDrop = (span: Reading): boolean =>
+    isLow(span) &&
+    !(
+      shareOf(
+        before.filter(({ started_at }) => started_at > span.started_at),
+        isLow,
+      ) < 0.5
+    );
+  if (decided.some(isOfDrop) || shareOf(recent.filter(isLow), isExplained) >= 0.5) return 0;
   return (usual - now) / usual;
 }
 

@@ -62,10 +62,12 @@ export class SourceAuditor {
     const { store, source } = this;
     const snapshots = await readPendingSnapshots(store, source.name, SNAPSHOTS_PER_ROUND);
     // A rerun may have found a flawed file that no snapshot has named.
-    const flawed = incidents.flatMap(({ subject, files }) => (Object.hasOwn(source.tables, subject) ? [] : files));
-    const looseFiles = [...(await readLooseFiles(store, source.name)), ...flawed.map(({ path }) => path)];
+    const loose = incidents.filter(({ subject }) => !Object.hasOwn(source.tables, subject));
+    const flawed = loose.flatMap(({ files }) => files.map(({ path }) => path));
+    const looseFiles = [...(await readLooseFiles(store, source.name)), ...flawed];
+    const looseFolders = loose.map(({ subject }) => subject);
     const limits = { ...source.budget, seconds: SURVEY_SECONDS };
-    const survey = await this.process.run("survey", { source, snapshots, looseFiles }, limits);
+    const survey = await this.process.run("survey", { source, snapshots, looseFiles, looseFolders }, limits);
     return {
       survey,
       known: await keepCurrent(

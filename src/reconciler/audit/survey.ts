@@ -5,9 +5,9 @@ import { Inconclusive } from "../../core/verdict.js";
 import { Unreadable } from "../../metadata/auditor/unreadable.js";
 import type { FileVersion } from "../../metadata/files/file-version.js";
 import { findSnapshot } from "../../metadata/files/snapshot.js";
-import { SourceFiles } from "../../metadata/files/source-files.js";
+import { isUnder, SourceFiles } from "../../metadata/files/source-files.js";
 import { findFiles, isAbsent, isFilled } from "../../metadata/files/storage.js";
-import { inspectTable } from "../../metadata/files/table-files.js";
+import { inspectTable, tableFiles } from "../../metadata/files/table-files.js";
 import { readSnapshot } from "../../metadata/files/table-snapshot.js";
 import type { PendingSnapshot } from "../../store/snapshots.js";
 import { isUnavailable, unitsOfTable } from "./table-units.js";
@@ -17,6 +17,8 @@ export interface SurveyRequest {
   source: Source;
   snapshots: PendingSnapshot[];
   looseFiles: string[];
+  /** Those of open incidents, where a flawed file may turn up under another name. */
+  looseFolders: string[];
 }
 
 export interface Survey {
@@ -26,14 +28,14 @@ export interface Survey {
   snapshots: Map<string, AuditUnit[] | "gone" | "refused">;
   /** Tables that could not be listed. */
   problems: string[];
-  /** The roots that have anything in them. One that has nothing may be a disk that is not mounted. */
-  filledRoots: string[];
   /** Those of them that are still there, so that what was last known of their files stands. */
   unlisted: string[];
+  /** The roots that have anything in them. One that has nothing may be a disk that is not mounted. */
+  filledRoots: string[];
 }
 
 /** Lists a source's files as they are now, and reads none of them. */
-export async function survey({ source, snapshots, looseFiles }: SurveyRequest): Promise<Survey> {
+export async function survey({ source, snapshots, looseFiles, looseFolders }: SurveyRequest): Promise<Survey> {
   const sourceFiles = new SourceFiles(source);
   const units = new Map<string, AuditUnit>();
   const add = (unit: AuditUnit): AuditUnit => remember(units, unit.key, () => unit);
@@ -54,7 +56,9 @@ export async function survey({ source, snapshots, looseFiles }: SurveyRequest): 
       problems.push(`${source.name}.${table}: ${firstLineOf(error)}`);
     }
   }
-  for (const file of (await findFiles(looseFiles, "/")).values()) {
+  const folders = looseFolders.filter((folder) => isUnder(folder, source.roots));
+  const siblings = await Promise.all(folders.map((folder) => tableFiles(folder).catch(() => [])));
+  for (const file of [...(await findFiles(looseFiles, "/")).values(), ...siblings.flat()]) {
     if (await sourceFiles.holdsAll([file])) addLoose(file);
   }
 

@@ -22,7 +22,10 @@ export async function applyAudits(
   known: Map<string, Exposure>,
 ): Promise<void> {
   for (const [subject, files] of bySubject(await readUnreportedFiles(store, source.name))) {
-    const evidence = { source, subject, files, cause: "metadata", severity: "warning" } as const;
+    const unit = survey.units.find(({ key }) => key === files[0]?.key);
+    // What a log or a summary claims shows only in an audit of the whole table.
+    const auditPath = unit && (unit.summary || !unit.file || unit.file.entry) ? unit.root : files[0]?.path;
+    const evidence = { source, subject, files, auditPath, cause: "metadata", severity: "warning" } as const;
     await store.transaction().execute((transaction) => raiseIncident(transaction, evidence));
   }
   const flawed = [...survey.snapshots].flatMap(([snapshot, units]) =>

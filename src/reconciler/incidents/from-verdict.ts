@@ -1,7 +1,7 @@
 import { withoutValues } from "../../core/finding.js";
 import type { Source } from "../../core/source.js";
 import type { Outcome } from "../../core/verdict.js";
-import { addMismatch, clearAwaitedQueries } from "../../store/incidents/failed-queries.js";
+import { addMismatch, clearAwaitedQueries, restoreReplay } from "../../store/incidents/failed-queries.js";
 import { type Evidence, raiseIncident } from "../../store/incidents/raise.js";
 import type { Sample } from "../../store/queue.js";
 import type { Store } from "../../store/schema.js";
@@ -15,6 +15,7 @@ export async function applyVerdict(
   sample: Sample,
   outcome: Outcome,
 ): Promise<void> {
+  if (outcome.verdict !== "inconclusive") await restoreReplay(transaction, sample);
   if (outcome.verdict === "match" && outcome.basis === "reported") await clearAwaitedQueries(transaction, sample);
   if (outcome.cause === null) return;
   for (const evidence of evidenceOf(sample, outcome)) {
@@ -24,9 +25,16 @@ export async function applyVerdict(
 }
 
 /** A false claim is the fault of the table that holds the file, which in a join need not be the span's. */
-function evidenceOf({ table }: Sample, outcome: Outcome): Pick<Evidence, "subject" | "table" | "files">[] {
+function evidenceOf({ table }: Sample, outcome: Outcome): Pick<Evidence, "subject" | "table" | "files" | "findings">[] {
   const groups = outcome.cause === "metadata" ? bySubject(outcome.flawed_files) : [];
-  if (groups.length === 0) return [{ subject: table ?? "(unknown)", files: [] }];
+  if (groups.length === 0)
+    return [
+      {
+        subject: table ?? "(unknown)",
+        files: [],
+        findings: [...outcome.findings, ...outcome.hazards].map(withoutValues),
+      },
+    ];
   return groups.map(([subject, files]) => ({
     subject,
     table: files[0]?.table ?? (groups.length === 1 ? table : undefined),

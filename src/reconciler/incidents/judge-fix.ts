@@ -24,7 +24,9 @@ export function judgeFix(incident: Unresolved, source: Source, survey: Survey, k
   const units = survey.units.filter(
     (unit) => isSuccessor(unit) || subjectOf({ ...unit, path: pathOf(unit) }) === subject,
   );
-  const isInSight = Object.hasOwn(source.tables, subject) ? units.length > 0 : isUnder(subject, survey.filledRoots);
+  const isInSight = Object.hasOwn(source.tables, subject)
+    ? units.length > 0
+    : [...paths].every((path) => isUnder(path, survey.filledRoots));
   if (!isInSight && !units.some(isSuccessor)) {
     return { open: "No data files can be found there now, so no audit shows a fix." };
   }

@@ -84,9 +84,12 @@ export class Rechecker {
     do {
       const failed = await readFailedQuery(this.store, incident.id);
       if (failed?.cleared) return { fixed: incident.cause === "unreproduced" ? APPLICATION_PASSES : RERUNS_PASS };
-      if (!failed?.replay) return { open: "No query that failed is on record, so none can be rerun." };
+      if (!failed?.replay) return { open: "A query that failed has been erased, so it has to be sampled again." };
       if (incident.cause === "unreproduced") return { open: AWAITS_APPLICATION };
-      const doubt = doubtOf(await this.reruns.verify({ source, replay: JSON.parse(failed.replay) }), failed);
+      const doubt = doubtOf(
+        await this.reruns.verify({ source, replay: JSON.parse(failed.replay), insists: true }),
+        failed,
+      );
       if (doubt) return { open: doubt };
       await clearQuery(this.store, incident.id, failed);
     } while (performance.now() < deadline);

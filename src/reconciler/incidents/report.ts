@@ -12,11 +12,6 @@ export async function reportIncident(store: Store, id: number): Promise<Incident
   const reproduce =
     incident.severity === "page"
       ? `prunewatch check --incident ${id}`
-      : `prunewatch audit ${shellWord(auditedPath(incident.findings[0]?.file ?? ""))}`;
+      : `prunewatch audit ${shellWord(incident.audit_path ?? "")}`;
   return { ...incident, reproduce, mitigation: ENGINES[incident.engine as Source["engine"]].mitigate(incident) };
-}
-
-/** A summary is audited with the folder that it speaks for. */
-function auditedPath(file: string): string {
-  return file.replace(/\/_[^/]*$/, "");
 }

@@ -24,7 +24,7 @@ export async function reproduce(store: Store, source: Source, id: number, cause:
     const reported = cause === "unreproduced" ? failed.reported : undefined;
     const reruns = new RerunProcess();
     outcome = await reruns
-      .verify({ source, replay: JSON.parse(failed.replay), reported })
+      .verify({ source, replay: JSON.parse(failed.replay), reported, insists: true })
       .finally(() => reruns.close());
   }
   if (outcome.verdict === "match") await recheckIn(store, id, 0);

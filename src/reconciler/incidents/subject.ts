@@ -1,10 +1,11 @@
 import type { FlawedFile } from "../../core/finding.js";
 
-/** What a flawed file's incident is about: its table, or else its folder above any Hive partitions. */
+/** What a flawed file's incident is about: its table, or else its folder above any Hive partitions, whose names hold values. */
 export function subjectOf({ table, path }: Pick<FlawedFile, "table" | "path">): string {
   if (table !== null) return table;
   const folders = path.split("/").slice(0, -1);
-  return folders.slice(0, folders.findLastIndex((folder) => !folder.includes("=")) + 1).join("/") || "/";
+  const partition = folders.findIndex((folder) => folder.includes("="));
+  return (partition < 0 ? folders : folders.slice(0, partition)).join("/") || "/";
 }
 
 /** In the order of their subjects, so that two transactions lock incidents in one order. */

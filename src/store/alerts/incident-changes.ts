@@ -1,5 +1,5 @@
 import { sql } from "kysely";
-import type { Severity } from "../../core/incident.js";
+import type { EventKind, Severity } from "../../core/incident.js";
 import type { Store } from "../schema.js";
 
 const BATCH = 100;
@@ -11,6 +11,8 @@ export interface IncidentChange {
   cause: string;
   severity: Severity;
   resolution: string | null;
+  /** The last thing that happened to it. */
+  event: EventKind | null;
   /** Null if the webhook has never been told of this incident. */
   told_stage: string | null;
 }
@@ -23,12 +25,13 @@ export interface IncidentChange {
 export async function takeIncidentChanges(transaction: Store): Promise<IncidentChange[]> {
   const { rows } = await sql<IncidentChange>`
     WITH changed AS (
-      SELECT id, source, table_name, cause, severity, resolution, present.stage, told.stage AS told_stage
+      SELECT id, source, table_name, cause, severity, resolution, event, present.stage, told.stage AS told_stage
       FROM prunewatch_views.incidents AS incident
       LEFT JOIN prunewatch.announced_incidents AS told ON told.incident_id = id,
       LATERAL (
-        SELECT count(*) AS mutings FROM prunewatch.incident_events
-        WHERE incident_id = incident.id AND kind IN ('acknowledged', 'silenced')) AS events,
+        SELECT count(*) FILTER (WHERE kind IN ('acknowledged', 'silenced')) AS mutings,
+          (array_agg(kind ORDER BY id DESC))[1] AS event
+        FROM prunewatch.incident_events WHERE incident_id = incident.id) AS events,
       LATERAL (SELECT CASE state WHEN 'resolved' THEN state ELSE severity || mutings END AS stage) AS present
       WHERE told.stage IS DISTINCT FROM 'resolved' AND told.stage IS DISTINCT FROM present.stage
         AND (state = 'open' OR state = 'resolved' AND (told.stage IS NOT NULL OR resolved_at > now() - interval '1 day'))

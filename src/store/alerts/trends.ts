@@ -9,6 +9,7 @@ const DAY = 86_400;
 
 /** As much of a span as trends need. */
 export interface Reading {
+  started_at: Date;
   source: string;
   table_name: string;
   query_hash: string;
@@ -27,7 +28,7 @@ export type Period = [from: number, to: number];
 // Each span is looked up by itself, so that the cost follows the number of keys even with no planner statistics.
 const readingsOf = (keys: RawBuilder<unknown>): RawBuilder<Reading> => sql<Reading>`
   SELECT reading.* FROM (${keys}) AS keys, LATERAL (
-    SELECT source, table_name, query_hash, service, engine, cache_policy, snapshot, bytes_opened, groups_read, coverage
+    SELECT started_at, source, table_name, query_hash, service, engine, cache_policy, snapshot, bytes_opened, groups_read, coverage
     FROM prunewatch_views.spans WHERE trace_id = keys.trace_id AND span_id = keys.span_id AND NOT failed LIMIT 1
   ) AS reading`;
 

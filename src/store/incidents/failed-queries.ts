@@ -74,6 +74,15 @@ export async function clearQuery(store: Store, id: number, { query_key, sample_i
     .execute();
 }
 
+/** A query whose replay text was erased can be rerun again once another sample of it has come. */
+export async function restoreReplay(transaction: Store, { service, replay }: Sample): Promise<void> {
+  await sql`
+    INSERT INTO prunewatch_private.replays
+    SELECT sample_id, ${replay} FROM prunewatch.incidents JOIN prunewatch_private.failed_queries ON incident_id = id
+    WHERE resolved_at IS NULL AND cleared_at IS NULL AND query_key = ${queryKey(service, replay ?? "{}")}
+    ON CONFLICT DO NOTHING`.execute(transaction);
+}
+
 const AWAITED = sql`
   SELECT failed.*, source FROM prunewatch.incidents JOIN prunewatch_private.failed_queries AS failed ON incident_id = id
   WHERE resolved_at IS NULL AND cause = 'unreproduced' AND cleared_at IS NULL`;

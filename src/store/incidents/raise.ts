@@ -7,6 +7,8 @@ import type { Cause } from "../../core/verdict.js";
 import { cleaned, rowsOf } from "../rows-of.js";
 import type { Store } from "../schema.js";
 
+const FINDINGS_KEPT = 200;
+
 export interface EvidenceFile {
   key: string;
   path: string;
@@ -23,13 +25,17 @@ export interface Evidence {
   cause: Cause;
   severity: Severity;
   files: EvidenceFile[];
+  /** What was found where there are no flawed files. */
+  findings?: PublicFinding[];
+  auditPath?: string;
 }
 
 /** Adds evidence to the subject's open incident, or opens one, and gives its id. Call it in a transaction. */
 export async function raiseIncident(transaction: Store, evidence: Evidence): Promise<number> {
   const { severity, files } = evidence;
   const before = await lockOrOpen(transaction, evidence);
-  const hasSpread = await addFiles(transaction, before.id, files, severity === "warning");
+  const hasNewFile = await addFiles(transaction, before.id, files, severity === "warning");
+  const hasSpread = (await addFindings(transaction, before, evidence.findings ?? [])) || hasNewFile;
   const [kind, note] = changeOf(before, severity, hasSpread) ?? [];
   await transaction
     .updateTable("prunewatch.incidents")
@@ -49,6 +55,7 @@ interface Before {
   severity: Severity;
   acknowledged: boolean;
   dormant: boolean;
+  findings: PublicFinding[];
 }
 
 /** An upsert alone would use up an incident's number for each mismatch. */
@@ -66,11 +73,11 @@ async function lockOrOpen(transaction: Store, evidence: Evidence): Promise<Befor
         flawed_columns = ARRAY(SELECT DISTINCT unnest(flawed_columns || ${flawed_columns}::text[]))
       WHERE (source, subject, cause) = (${source.name}, ${subject}, ${cause}) AND resolved_at IS NULL RETURNING *
     ), opened AS (
-      INSERT INTO prunewatch.incidents (source, engine, subject, table_name, cause, severity, flawed_columns)
-      SELECT ${source.name}, ${source.engine}, ${subject}, ${table}, ${cause}, ${severity}, ${flawed_columns}::text[]
+      INSERT INTO prunewatch.incidents (source, engine, subject, table_name, cause, severity, flawed_columns, audit_path)
+      SELECT ${source.name}, ${source.engine}, ${subject}, ${table}, ${cause}, ${severity}, ${flawed_columns}::text[], ${evidence.auditPath ?? null}
       WHERE NOT EXISTS (SELECT FROM known) ON CONFLICT DO NOTHING RETURNING *
     )
-    SELECT id, revision, severity, acknowledged_at IS NOT NULL AS acknowledged,
+    SELECT id, revision, severity, findings, acknowledged_at IS NOT NULL AS acknowledged,
       last_seen_at < now() - interval '1 day' AS dormant
     FROM (TABLE known UNION ALL TABLE opened) AS incident`.execute(transaction);
   // Without a row, another reconciler has just opened it.
@@ -81,9 +88,25 @@ async function lockOrOpen(transaction: Store, evidence: Evidence): Promise<Befor
 function changeOf(before: Before, severity: Severity, hasSpread: boolean): [EventKind, string?] | undefined {
   if (before.revision === 0) return ["opened"];
   if (severity === "page" && before.severity === "warning") return ["escalated", "A query got a wrong answer."];
-  if (before.acknowledged && hasSpread) return ["unmuted", "Another file makes false claims."];
+  if (before.acknowledged && hasSpread) return ["unmuted", "The fault has turned up in another place."];
   if (before.acknowledged && before.dormant) return ["unmuted", "The fault is back after more than a day."];
   return undefined;
+}
+
+/** Gives whether any is at a place that is new to the incident. */
+async function addFindings(
+  transaction: Store,
+  { id, findings: known }: Before,
+  found: PublicFinding[],
+): Promise<boolean> {
+  const added = found.filter(({ file, field }) => !known.some((each) => each.file === file && each.field === field));
+  if (added.length === 0 || known.length >= FINDINGS_KEPT) return false;
+  await transaction
+    .updateTable("prunewatch.incidents")
+    .set({ findings: sql`${JSON.stringify(cleaned([...known, ...added]))}::text::json` })
+    .where("id", "=", id)
+    .execute();
+  return true;
 }
 
 /** Gives whether any of the paths is new to the incident. */

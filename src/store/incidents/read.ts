@@ -27,22 +27,24 @@ export async function listIncidents(store: Store, withResolved: boolean): Promis
 export async function readIncident(store: Store, id: number): Promise<Incident | undefined> {
   const { rows } = await sql<{ incident: Incident }>`
     WITH hit AS (
-      SELECT query_hash, service, count(*) FILTER (WHERE mismatch) AS mismatches, count(*) AS exposed
+      SELECT query_hash, service, count(*) FILTER (WHERE mismatch) AS mismatches, count(*) AS exposed, min(started_at) AS since
       FROM prunewatch_views.incident_spans WHERE incident_id = ${id} GROUP BY query_hash, service
     ), newest AS (
-      SELECT sample_id, trace_id, detail, findings FROM prunewatch.incident_samples
+      SELECT sample_id, trace_id, detail FROM prunewatch.incident_samples
       JOIN prunewatch.verdicts USING (sample_id) JOIN prunewatch.samples ON samples.id = sample_id
       WHERE incident_id = ${id} ORDER BY sample_id DESC LIMIT ${TRACES_SHOWN}
     )
     SELECT to_json(incident) AS incident FROM (
       SELECT ${SUMMARY},
         (SELECT engine FROM prunewatch.incidents WHERE id = ${id}),
+        (SELECT audit_path FROM prunewatch.incidents WHERE id = ${id}),
         coalesce(
           (SELECT json_agg(finding) FROM (
             SELECT jsonb_set(finding::jsonb, '{file}', to_jsonb(path)) AS finding
             FROM ${shownFiles(store, id)}, json_array_elements(findings) AS finding LIMIT ${FINDINGS_SHOWN}) AS findings),
-          (SELECT findings FROM newest ORDER BY sample_id DESC LIMIT 1), '[]') AS findings,
+          (SELECT findings FROM prunewatch.incidents WHERE id = ${id})) AS findings,
         (SELECT coalesce(sum(exposed), 0) FROM hit) AS exposed,
+        (SELECT min(since) FROM hit) AS exposed_since,
         (SELECT detail FROM newest ORDER BY sample_id DESC LIMIT 1),
         (SELECT coalesce(json_agg(shape), '[]') FROM (
           SELECT query_hash, normalised_text AS query, sum(mismatches) AS mismatches, sum(exposed) AS exposed

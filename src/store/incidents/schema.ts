@@ -16,6 +16,10 @@ export interface IncidentTables {
     cause: Cause;
     severity: Severity;
     flawed_columns: string[];
+    /** Those that are not a file's false claims: of indexes, partitions and hazards. */
+    findings: ColumnType<PublicFinding[], never, string>;
+    /** What `prunewatch audit` has to be given to see the first finding. */
+    audit_path: string | null;
     first_seen_at: Generated<Date>;
     last_seen_at: Generated<Date>;
     /** Rises with each new piece of evidence, so that a fix that was seen before it cannot resolve the incident. */
