@@ -11,6 +11,8 @@ const RESULT = "CASE WHEN fixed_at IS NOT NULL THEN 'fixed' WHEN state = 'open' 
 
 const NEEDS_SIGN_OFF = "state <> 'open' AND signed_off_at IS NULL";
 
+const IS_UNSETTLED = "fixed_at IS NULL AND signed_off_at IS NULL";
+
 const all = ({ matches }: Scope): string => `prunewatch_views.backfills WHERE ${matches("source", "table_name")}`;
 
 const begun = (scope: Scope): string => `${all(scope)} AND ${scope.during("begun_at")}`;
@@ -21,7 +23,8 @@ const undeclared = ({ during, matches }: Scope): string =>
 const summary: Panel = {
   id: "backfill-summary",
   title: "At a glance",
-  description: "What is running, unfixed or unsigned is as of now, however long ago it began.",
+  description:
+    "A fault is open until it is fixed, or accepted with an exception. What is running, open or awaited is as of now.",
   empty: NO_BACKFILLS,
   width: "full",
   display: {
@@ -29,7 +32,7 @@ const summary: Panel = {
     columns: [
       column("backfills", "Backfills", "count"),
       column("running", "Running", "count"),
-      column("unfixed", "Failed, not fixed", "count", { alarms: true }),
+      column("unfixed", "Open faults", "count", { alarms: true }),
       column("unsigned", "Awaiting sign-off", "count"),
       column("undeclared", "Undeclared changes", "count", { alarms: true }),
     ],
@@ -37,7 +40,7 @@ const summary: Panel = {
   sql: (scope) => `
     SELECT count(*) FILTER (WHERE ${scope.during("begun_at")}) AS backfills,
       count(*) FILTER (WHERE state = 'open') AS running,
-      count(*) FILTER (WHERE state = 'failed' AND fixed_at IS NULL) AS unfixed,
+      count(*) FILTER (WHERE state = 'failed' AND ${IS_UNSETTLED}) AS unfixed,
       count(*) FILTER (WHERE ${NEEDS_SIGN_OFF}) AS unsigned,
       (SELECT count(*) FROM ${undeclared(scope)}) AS undeclared
     FROM ${all(scope)}`,
@@ -75,7 +78,7 @@ const faults: Panel = {
   title: "Faults",
   description:
     "Exposure lasts from the fault to its verified fix. Queries are counted at the end, and again at the fix.",
-  empty: "No backfill in this time range failed, and no earlier fault is waiting for its fix.",
+  empty: "No backfill in this time range failed, and no earlier fault is still open.",
   width: "full",
   display: {
     kind: "table",
@@ -93,7 +96,7 @@ const faults: Panel = {
     SELECT id, ${RESULT} AS result, table_name, problems, exposed_runs,
       date_part('epoch', coalesce(fixed_at, now()) - exposed_from) AS exposed_for,
       fixed_by
-    FROM ${all(scope)} AND state = 'failed' AND (${scope.during("begun_at")} OR fixed_at IS NULL)
+    FROM ${all(scope)} AND state = 'failed' AND (${scope.during("begun_at")} OR ${IS_UNSETTLED})
     ORDER BY fixed_at DESC NULLS FIRST, begun_at DESC LIMIT ${ROW_LIMIT}`,
 };
 

@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import type { Census, Changes, Check, Examination } from "../../core/backfill.js";
 import { type Finding, withoutValues } from "../../core/finding.js";
 import { count } from "../../core/format.js";
@@ -10,12 +9,10 @@ import type { ListedFile, Listing } from "./child/list.js";
 import type { Desk } from "./desk.js";
 import { judgeContent } from "./judge/content.js";
 import { replayQueries } from "./replay.js";
-import { onStillFiles } from "./settle.js";
+import { letWritersFinish, onStillFiles } from "./settle.js";
 import { type MeasuredFile, without } from "./table-file.js";
 
 const NOTES_KEPT = 200;
-const WRITER_WAIT_MS = 5000;
-const WRITER_POLL_MS = 250;
 
 export interface Examined {
   examination: Examination;
@@ -31,10 +28,10 @@ export interface Examined {
 
 /** Holds the table as it is now against its baseline. The queries that `failed` before must have a match. */
 export async function examine(desk: Desk, backfill: OpenBackfill, failed: number[] = []): Promise<Examined> {
-  await letWritersFinish(desk);
+  const early = await letWritersFinish(desk);
   const { result, moved } = await onStillFiles(
     desk,
-    (listing) => examineListing(desk, backfill, failed, listing),
+    (listing) => examineListing(desk, backfill, failed, listing, early),
     ({ after }) => after,
   );
   if (moved.length === 0) return result;
@@ -46,27 +43,25 @@ export async function examine(desk: Desk, backfill: OpenBackfill, failed: number
   return { ...result, examination: { ...result.examination, checks } };
 }
 
-async function letWritersFinish(desk: Desk): Promise<void> {
-  const deadline = Date.now() + WRITER_WAIT_MS;
-  const isBeingWritten = ({ state, written_at }: ListedFile): boolean =>
-    state === "unfinished" && Date.now() - Date.parse(written_at) < WRITER_WAIT_MS;
-  while (Date.now() < deadline && (await desk.list()).files.some(isBeingWritten)) await sleep(WRITER_POLL_MS);
-}
-
 async function examineListing(
   desk: Desk,
   backfill: OpenBackfill,
   failed: number[],
   listing: Listing,
+  early: Set<string>,
 ): Promise<Examined> {
   const scope = await scopeNow(desk, backfill, listing);
   const isOwn = (file: { partition: string }): boolean => !scope.cededTo(file);
-  // A file that is still being written in a partition outside the predicate is an append, unless it takes another's place.
+
   const kept = backfill.files.filter(isOwn);
   const disturbed = new Set(without(kept, listing.files).map(({ partition }) => partition));
+  const oldPaths = new Set(kept.map(({ path }) => path));
+  // A new file that is still being written is an append if it was begun after the end, or where the backfill has no business.
   const isUnderWay = (file: ListedFile): boolean =>
-    file.state === "unfinished" && scope.placementOf(file) === "outside" && !disturbed.has(file.partition);
-  const underWay = without(listing.files.filter(isUnderWay), kept);
+    file.state === "unfinished" &&
+    !oldPaths.has(file.path) &&
+    (!early.has(file.path) || (scope.placementOf(file) === "outside" && !disturbed.has(file.partition)));
+  const underWay = listing.files.filter(isUnderWay);
   const listed = without(listing.files.filter(isOwn), underWay);
 
   const arrivals = (await readNewFiles(desk, backfill, scope, listed)).filter(isOwn);
@@ -93,7 +88,7 @@ async function examineListing(
     ...[...neighbours].map(
       (id) => `The partitions of backfill ${id}, which overlapped this one in time, are left to its own checks.`,
     ),
-    ...(underWay.length > 0 ? [`${count(underWay.length, "append")} outside --where was still being written.`] : []),
+    ...(underWay.length > 0 ? [`The checks left out ${count(underWay.length, "append")} still being written.`] : []),
   ].map((detail): Check => ({ name: "table", result: "not_checked", detail, places: [] }));
   return {
     examination: {

@@ -9,6 +9,8 @@ import { examine } from "./examine.js";
 
 /** Looking again for a fix that is not there takes at most this share of the clock. */
 const RECHECK_SHARE = 0.05;
+/** After this long, only a backfill that passes makes it look again. */
+const RECHECK_MS = 30 * 86_400_000;
 
 /**
  * Makes the checks of each failed backfill again, once its table has changed. `passed` is a backfill that has just
@@ -19,7 +21,8 @@ export async function lookForFixes(desk: Desk, listing: Listing, passed?: string
   let isWaiting = false;
   for (const job of await readJobs(desk.store, desk.table, ["faulty"])) {
     if (job.fault?.audits.some((key) => present.has(key))) continue;
-    if (!passed && job.rechecked_snapshot === listing.snapshot) continue;
+    if (!passed && (job.rechecked_snapshot === listing.snapshot || Date.now() - job.since.getTime() > RECHECK_MS))
+      continue;
     if (!passed && job.recheck_at > new Date()) {
       isWaiting = true;
       continue;

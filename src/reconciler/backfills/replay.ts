@@ -11,8 +11,9 @@ import { type Desk, keepProblem, TableProblem } from "./desk.js";
 const MOST_QUERIES = 50;
 /** For queries that were first recorded while the backfill was open. */
 const ROOM_FOR_NEW = 10;
-const RETRY_MS = 1000;
-const RETRIES = 3;
+/** For all replays together: an append that is half written stops any query on its table. */
+const RETRY_MS = 500;
+const RETRIES = 10;
 /** These say nothing of the query itself, so another try, or a larger budget, could give a verdict. */
 const PASSING_OBSTACLES: (Reason | null)[] = ["data_changed", "over_budget", "reference_pruned"];
 

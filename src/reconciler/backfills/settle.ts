@@ -5,6 +5,20 @@ import type { Desk } from "./desk.js";
 import { without } from "./table-file.js";
 
 const ATTEMPTS = 3;
+const WRITER_WAIT_MS = 5000;
+const WRITER_POLL_MS = 250;
+
+/** Waits a little for the files that are being written now. Gives the paths of all that are there now. */
+export async function letWritersFinish(desk: Desk): Promise<Set<string>> {
+  const deadline = Date.now() + WRITER_WAIT_MS;
+  let { files } = await desk.list();
+  const paths = new Set(files.map(({ path }) => path));
+  const isBeingWritten = ({ path, state, written_at }: ListedFile): boolean =>
+    state === "unfinished" && paths.has(path) && Date.now() - Date.parse(written_at) < WRITER_WAIT_MS;
+  while (Date.now() < deadline && files.some(isBeingWritten))
+    ({ files } = await sleep(WRITER_POLL_MS).then(() => desk.list()));
+  return paths;
+}
 
 /**
  * Does `work` on a listing, and again if one of the files that it `reliesOn` changed meanwhile. Files that come later

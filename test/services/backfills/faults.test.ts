@@ -168,3 +168,16 @@ test("files that never hold still leave it incomplete, and appends during the ch
     expect((await table.end()).state).toBe(state);
   }
 });
+
+test("an append that was begun after the end is left out, though it is not yet whole", async () => {
+  const table = await newTable().fillFlat();
+  await table.begin({ expectUnchanged: true });
+  let turns = 1;
+  afterEachRead(table, async () => {
+    if (turns-- === 0) vi.restoreAllMocks();
+    else await table.write("b.parquet", rows(100)).then(() => writeFileSync(table.path("late.parquet"), "PAR1"));
+  });
+  await table.compact(["a.parquet"], "a.parquet");
+  const report = await table.end();
+  expect([report.state, details(report)]).toEqual(["passed", expect.stringMatching(/left out 1 append/)]);
+});

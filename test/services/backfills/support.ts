@@ -24,6 +24,12 @@ export const details = ({ checks }) => checks.map(({ detail }) => detail).join("
 
 export const changes = ({ files }) => Object.fromEntries(files.map(({ path, change }) => [path, change]));
 
+export async function expectFailure(table, detail) {
+  const report = await table.end();
+  expect([report.state, details(report)]).toEqual(["failed", expect.stringMatching(detail)]);
+  return report;
+}
+
 export function tableAt(folder, name, service) {
   const path = (file) => join(folder, file);
   const table = {
@@ -107,5 +113,11 @@ export async function startLake(tables, options = {}) {
   const service = await startWhole(scratch(), { sources: [source], ...options });
   afterAll(service.stop);
   let next = 0;
-  return { ...service, scratch, newTable: () => tableAt(folders[next], `t${next++}`, () => service) };
+  const newTable = () => tableAt(folders[next], `t${next++}`, () => service);
+  const begun = async (fill, declared?) => {
+    const table = await newTable()[fill]();
+    await table.begin(declared);
+    return table;
+  };
+  return { ...service, scratch, newTable, begun };
 }

@@ -103,7 +103,7 @@ export function Fault({ exposure, fix }: NonNullable<Report["fault"]>): JSX.Elem
             <Queries queries={fix.queries} />
           </>
         ) : (
-          <Empty>No fix has been seen. The checks are made again when the table changes.</Empty>
+          <Empty>No fix has been seen. The checks are made again when a later backfill passes.</Empty>
         )}
       </Card>
     </>

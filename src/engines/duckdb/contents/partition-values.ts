@@ -3,18 +3,19 @@ import { quoteIdentifier, quoteString } from "../../../core/sql/quote.js";
 import type { ColumnTypes, PartitionedFile, PartitionValues } from "../../content-reader.js";
 import { typeOf } from "../table-types.js";
 
-/** Each form has one spelling for a value, so no difference between two folder names is lost in the cast. */
+/** Text such as `007` stays text, so that the cast does not make two values one. */
 const INFERRED: Record<string, RegExp> = {
   BIGINT: /^(0|-?[1-9]\d{0,17})$/,
   DATE: /^\d{4}-(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01])$/,
-  TIMESTAMP: /^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(\.\d{1,6})?$/,
+  TIMESTAMP: /^\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d(\.\d{1,6})?$/,
 };
 
 /** A type's name comes from a file, and goes into SQL. */
 const SCALAR_TYPE = /^[A-Z_ ]+(\(\d+, ?\d+\))?$/;
 
 export function typesOf(files: PartitionedFile[]): ColumnTypes {
-  const stated = files[0]?.file.entry?.schema.fields.filter(({ isPartition }) => isPartition) ?? [];
+  const names = new Set(files.flatMap(({ values }) => Object.keys(values)));
+  const stated = files[0]?.file.entry?.schema.fields.filter(({ name }) => names.has(name.toLowerCase())) ?? [];
   const types = stated.map((field) => [field.name.toLowerCase(), typeOf(field)]);
   return { ...infer(files.map(({ values }) => values)), ...Object.fromEntries(types) };
 }
