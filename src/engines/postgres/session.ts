@@ -71,13 +71,13 @@ export class Session {
 
   /** Functions keep their plans, and with them the pruning of the side that called them first. */
   switchTo(side: Side, ...alsoOff: string[]): Promise<void> {
-    const insists = side === "pruned" && this.insists;
-    const value = side === "reference" ? "off" : insists ? "on" : "DEFAULT";
-    const off = insists ? [...alsoOff, "enable_seqscan"] : alsoOff;
+    const [switches, scans] =
+      side === "reference" ? ["off", "on"] : this.insists ? ["on", "off"] : ["DEFAULT", "DEFAULT"];
     return this.script(`${this.hasSavepoint ? "ROLLBACK TO rerun;" : ""} DISCARD PLANS;
       SET LOCAL statement_timeout = ${this.deadline.millisecondsLeft};
-      ${SWITCHES.map((name) => `SET LOCAL ${name} TO ${value};`).join("")}
-      ${off.map((name) => `SET LOCAL ${name} TO off;`).join("")}`);
+      ${SWITCHES.map((name) => `SET LOCAL ${name} TO ${switches};`).join("")}
+      SET LOCAL enable_seqscan TO ${scans};
+      ${alsoOff.map((name) => `SET LOCAL ${name} TO off;`).join("")}`);
   }
 
   /** For prunewatch's own statements only: this protocol takes several at once. */
