@@ -27,6 +27,8 @@ beforeAll(async () => {
     CREATE TABLE sound (id UInt32, v Int32, k UInt8, x Float64, INDEX vs v TYPE minmax GRANULARITY 1)
       ENGINE = MergeTree PARTITION BY intDiv(id, 1000) ORDER BY (k, id) SETTINGS index_granularity = 64;
     INSERT INTO sound SELECT number, 10 * number, number % 5, sqrt(number + 2) FROM numbers(4000);
+    CREATE FUNCTION hour_of AS (time) -> toHour(time);
+    CREATE FUNCTION peek AS (path) -> file(path);
     CREATE TABLE busy (id UInt32, v Int32) ENGINE = MergeTree ORDER BY v`);
   await withStaleHours("faulty", HOURS, "ORDER BY id");
 });
@@ -77,6 +79,7 @@ conformance(tools, {
     "WITH 1 AS n INSERT INTO sound (id) SELECT n",
     "SELECT * FROM sound INTO OUTFILE 'copy.tsv'",
     "SELECT * FROM file('absent.tsv')",
+    "SELECT peek('absent.tsv')",
     "SELECT generateSerialID('tickets')",
   ],
   runaway: {
@@ -121,6 +124,7 @@ test.each([
   "SELECT * FROM (SELECT id FROM faulty WHERE toHour(ts) = 10 SETTINGS use_skip_indexes = 1, max_threads = 2)",
   "SELECT id FROM faulty WHERE toHour(ts) = 10 ORDER BY x LIMIT 3",
   "SELECT sum(x), avgIf(x, id > 3) FROM faulty WHERE toHour(ts) = 10 GROUP BY big",
+  "SELECT id FROM faulty WHERE hour_of(ts) = 10",
   "SELECT id FROM tokyo WHERE hour = 10",
 ])("settings, limits, float sums and views do not hide a fault: %s", async (sql) => {
   await run("CREATE VIEW IF NOT EXISTS tokyo AS SELECT id, toHour(ts) AS hour FROM faulty");

@@ -11,8 +11,10 @@ const LOOK_UP = `
   SELECT 'table function', '', name, '' FROM system.table_functions WHERE has({called:Array(String)}, lower(name))
   UNION ALL SELECT 'table', database, name, if(engine = 'View', as_select, '') FROM system.tables
   WHERE (database = currentDatabase() OR has({names:Array(String)}, database)) AND has({names:Array(String)}, name)`;
-const USER_FUNCTIONS =
-  "SELECT name, create_query FROM system.functions WHERE origin != 'System' AND has({called:Array(String)}, lower(name))";
+const USER_FUNCTIONS = "SELECT name, create_query FROM system.functions WHERE origin != 'System'";
+const FUNCTIONS_KEPT_MS = 60_000;
+
+let known: { address: string; until: number; functions: [name: string, definition: string][] } | undefined;
 
 export interface Table {
   database: string;
@@ -75,11 +77,8 @@ export async function vet(query: Level, identifiers: string[], server: Server): 
       ]),
     ];
     const called = [...new Set(pending.flatMap(callsIn).map(({ name }) => name.toLowerCase()))];
-    const parameters = { names, called };
-    const [found, functions] = await Promise.all([
-      server.rows<[string, string, string, string]>({ text: LOOK_UP, parameters }),
-      server.rows<[string, string]>({ text: USER_FUNCTIONS, parameters }),
-    ]);
+    const found = await server.rows<[string, string, string, string]>({ text: LOOK_UP, parameters: { names, called } });
+    const functions = (await userFunctions(server)).filter(([name]) => called.includes(name.toLowerCase()));
     const harmful =
       called.find((name) => SIDE_EFFECTS.test(name)) ??
       functions.find(([, definition]) => !definition)?.[0] ??
@@ -103,4 +102,13 @@ export async function vet(query: Level, identifiers: string[], server: Server): 
     }
   }
   return { views: [...views.values()], tables: [...tables.values()] };
+}
+
+/** Listing functions takes longer than the rest of a small rerun. */
+async function userFunctions(server: Server): Promise<[string, string][]> {
+  if (known?.address !== server.address || Date.now() > known.until) {
+    const functions = await server.rows<[string, string]>({ text: USER_FUNCTIONS });
+    known = { address: server.address, until: Date.now() + FUNCTIONS_KEPT_MS, functions };
+  }
+  return known.functions;
 }

@@ -130,7 +130,9 @@ export class ClickHouseRerun extends SqlRerun implements Rerun {
 
   protected async varies(views: Level[]): Promise<string | undefined> {
     for (const query of [this.query, ...views]) {
-      const calls = await this.callsOf(query);
+      // A function's body is a lambda, which cannot be described alone. Its calls show where it is used.
+      const isLambda = query !== this.query && query.some(({ text }) => text === "->");
+      const calls = isLambda ? [] : await this.callsOf(query);
       const phrase = calls ? (varyingCall(calls) ?? looseClause(query)) : "has parts that the server cannot describe";
       if (phrase) return phrase;
     }

@@ -49,12 +49,14 @@ export interface Summary {
 /** ClickHouse over HTTP. It has no session: each request carries all its settings. */
 export class Server {
   readonly deadline: Deadline;
+  readonly address: string;
   private readonly client: ClickHouseClient;
   private hasAnswered = false;
 
   constructor({ url, budget }: Source, database?: string) {
     this.deadline = new Deadline(budget);
     const address = new URL(reveal(url));
+    this.address = address.origin;
     if (database) address.pathname = `/${database}`;
     this.client = createClient({
       url: address,
