@@ -75,6 +75,12 @@ export interface ColumnChange {
   after: string | null;
 }
 
+/** The files that a Delta or Iceberg table's own statistics leave for a query, and all its live files. */
+export interface CandidateFiles {
+  candidates: number;
+  files: number;
+}
+
 export interface ReplayedQuery {
   sample_id: number;
   query_hash: string;
@@ -87,6 +93,8 @@ export interface ReplayedQuery {
   /** The pruned run at `begin`, and at `end`. */
   before: RunSummary | null;
   after: RunSummary | null;
+  /** Only on a Delta or Iceberg table. */
+  candidate_files?: { before: CandidateFiles | null; after: CandidateFiles };
 }
 
 export interface Examination {

@@ -4,6 +4,9 @@ import type { Source } from "./source.js";
 /** As `layout --json` prints it. Ranges are values from the data, and filters hold literals. */
 export interface LayoutReport {
   format: string;
+  /** Of a Delta or Iceberg table: its version, and its recent compactions and re-clusterings, oldest first. */
+  version: string | null;
+  layout_changes: { version: string; at: string; operation: string }[];
   files: number;
   bytes: number;
   rows: number;

@@ -1,6 +1,8 @@
+import type { CandidateFiles } from "../core/backfill.js";
 import type { Content } from "../core/checksum/content.js";
 import type { Source } from "../core/source.js";
 import type { DataFile } from "../metadata/files/table.js";
+import type { RerunRequest } from "./engine.js";
 
 /** The engine's name for the type of each column, by the column's lower-case name. */
 export type ColumnTypes = Record<string, string>;
@@ -40,6 +42,8 @@ export interface ContentReader {
   vet(request: ReaderRequest, predicate: string, files: PartitionedFile[]): Promise<void>;
   /** Reads no file. */
   place(request: ReaderRequest, predicate: string, partitions: PartitionValues[]): Promise<Placement[]>;
+  /** Reads no file. Null unless the table has statistics of its own, and the query names it. */
+  candidateFiles(request: RerunRequest, table: string): Promise<CandidateFiles | null>;
   read(
     request: ReaderRequest,
     predicate: string | null,

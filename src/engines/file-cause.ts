@@ -1,5 +1,5 @@
 import { ANY_COLUMN } from "../core/columns.js";
-import type { ClaimKind, Finding, FlawedFile } from "../core/finding.js";
+import type { AuditNotes, ClaimKind, Finding, FlawedFile, Place } from "../core/finding.js";
 import { remember } from "../core/remember.js";
 import type { Source } from "../core/source.js";
 import { auditFiles, reportName } from "../metadata/audit-files.js";
@@ -18,11 +18,13 @@ export interface Suspects {
   claims: ClaimKind[];
   /** The engine skips nothing on the word of a Delta or Iceberg table's own statistics. */
   ignoresLog?: boolean;
+  /** What listing their tables has shown already. */
+  noted?: AuditNotes[];
 }
 
 /** Audits what a mismatched query read. The reader is blamed only when all of that was checked and found valid. */
 export async function findCauseInFiles(
-  { files, columns, claims, ignoresLog }: Suspects,
+  { files, columns, claims, ignoresLog, noted = [] }: Suspects,
   source: Source,
 ): Promise<Explanation> {
   const sourceFiles = new SourceFiles(source);
@@ -32,6 +34,15 @@ export async function findCauseInFiles(
   const options = { columns: columns.length === 0 || columns.includes(ANY_COLUMN) ? undefined : columns };
   const explains = ({ kind, log }: Finding): boolean => claims.includes(kind) && !(log && ignoresLog);
   const notes = noNotes();
+  const isUsed = ({ column }: Place): boolean =>
+    !column || !options.columns || options.columns.includes(column.toLowerCase().split(".")[0] ?? "");
+  for (const { findings, hazards, unchecked } of noted) {
+    addNotes(notes, {
+      findings: findings.filter(isUsed),
+      hazards: hazards.filter(isUsed),
+      unchecked: unchecked.filter(isUsed),
+    });
+  }
   const flawed_files: FlawedFile[] = [];
   for (const [root, group] of byRoot) {
     const byName = new Map(group.map((file) => [reportName(root, file.path), file]));

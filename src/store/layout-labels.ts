@@ -1,5 +1,6 @@
 import { sql } from "kysely";
 import type { Source } from "../core/source.js";
+import { rowsOf } from "./rows-of.js";
 import type { Store } from "./schema.js";
 
 /** From `since` until the table's next label, spans that name no layout version get this one. */
@@ -8,7 +9,7 @@ export interface LayoutLabel {
   table_name: string;
   layout_version: string;
   since: Date;
-  given_by: "configuration" | "cli" | "backfill";
+  given_by: "configuration" | "cli" | "backfill" | "commit";
 }
 
 export type NewLabel = Omit<LayoutLabel, "since"> & { since?: Date };
@@ -40,6 +41,22 @@ async function recordConfiguredLabel(
       CASE WHEN EXISTS (SELECT FROM given) THEN now() ELSE 'epoch' END, 'configuration'
     WHERE ${layout_version} IS DISTINCT FROM (
       SELECT layout_version FROM given WHERE given_by = 'configuration' ORDER BY id DESC LIMIT 1)`.execute(store);
+}
+
+export type CommitLabel = Pick<LayoutLabel, "table_name" | "layout_version" | "since">;
+
+/**
+ * Labels tables with the commits that rearranged them, once for each. A configured label describes the table as
+ * prunewatch found it, so what was committed before then does not replace it.
+ */
+export async function recordCommitLabels(store: Store, source: string, labels: CommitLabel[]): Promise<void> {
+  await sql`
+    INSERT INTO prunewatch.layout_labels (source, table_name, layout_version, since, given_by)
+    SELECT ${source}, table_name, layout_version, since, 'commit' FROM ${rowsOf("prunewatch.layout_labels", labels)} AS seen
+    WHERE NOT EXISTS (
+        SELECT FROM prunewatch.layout_labels WHERE source = ${source} AND table_name = seen.table_name AND since = 'epoch')
+      OR since > (SELECT min(audited_at) FROM prunewatch.file_audits WHERE source = ${source} AND table_name = seen.table_name)
+    ON CONFLICT DO NOTHING`.execute(store);
 }
 
 /** Newest first. */

@@ -14,6 +14,7 @@ export function describeLayout(found: LayoutReport): string[] {
   const { unreadable, columns, where } = found;
   return paragraphs([
     ...(found.files > 0 ? [describeTotals(found), describeSizes(found), describeColumns(found)] : []),
+    describeHistory(found),
     ...columns.map(describeWidened),
     ...(where ? describePredicate(where, found) : []),
     [
@@ -28,6 +29,16 @@ function describeTotals({ rows, row_groups, files, bytes, partitions, partition_
   return [
     `${count(rows, "row")} in ${count(row_groups, "row group")} and ${count(files, "file")}, ${formatBytes(bytes)}`,
     ...(keys.length > 0 ? [`${count(partitions, "partition")} by ${keys.join(", ")}`] : []),
+  ];
+}
+
+function describeHistory({ format, version, layout_changes }: LayoutReport): string[] {
+  if (version === null) return [];
+  return [
+    `These are the live files of ${format} version ${version}, with their deleted rows.`,
+    ...layout_changes
+      .slice(-SHOWN)
+      .map((change) => `  ${change.operation} in version ${change.version}, at ${change.at}`),
   ];
 }
 

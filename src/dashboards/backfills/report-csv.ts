@@ -35,11 +35,14 @@ export function reportCsv(report: Report, key: string): string {
   const checks = (name: string, all: Report["checks"] = []): Row[] =>
     section(name, all, ({ name: subject, result, detail }) => ({ subject, result, detail }));
   const queries = (name: string, all: Report["queries"] = []): Row[] =>
-    section(name, all, ({ query, verdict, detail, before, after }) => ({
+    section(name, all, ({ query, verdict, detail, before, after, candidate_files: files }) => ({
       subject: query,
       result: verdict,
       detail,
-      ...sides({ bytes: before?.bytes_opened }, { bytes: after?.bytes_opened }),
+      ...sides(
+        { bytes: before?.bytes_opened, files: files?.before?.candidates },
+        { bytes: after?.bytes_opened, files: files?.after.candidates },
+      ),
     }));
   const claims = (name: string, all: Report["findings"]): Row[] =>
     section(name, all, ({ file, kind, message, row_group, column }) => ({

@@ -1,4 +1,12 @@
-import type { Actor, Check, Declaration, FileChange, PartitionChange } from "../../core/backfill.js";
+import type {
+  Actor,
+  CandidateFiles,
+  Check,
+  Declaration,
+  FileChange,
+  PartitionChange,
+  ReplayedQuery,
+} from "../../core/backfill.js";
 import { formatBytes, formatNumber } from "../../core/format.js";
 import type { Report } from "./report.js";
 
@@ -43,3 +51,10 @@ export const isAppend = ({ change }: FileChange): boolean => change === "appende
 
 export const changedPartitions = ({ partitions }: Report): PartitionChange[] =>
   partitions.filter(({ change }) => change !== "none");
+
+/** Such as `16 of 16 → 2 of 15`. */
+export function candidatesOf({ candidate_files: files }: ReplayedQuery): string | null {
+  const part = (counted: CandidateFiles | null): string =>
+    counted ? `${counted.candidates} of ${counted.files}` : "?";
+  return files ? `${part(files.before)} → ${part(files.after)}` : null;
+}

@@ -1,6 +1,6 @@
 import type { ClaimKind } from "../../core/finding.js";
 import { findTable, type Source } from "../../core/source.js";
-import { listTable } from "../../metadata/files/table-files.js";
+import { inspectTable } from "../../metadata/files/table-files.js";
 import type { Explanation } from "../engine.js";
 import { findCauseInFiles } from "../file-cause.js";
 import type { Scan } from "./plan.js";
@@ -16,10 +16,16 @@ export async function findCause(scans: Scan[], source: Source): Promise<Explanat
     if (path) paths.set(path, snapshotId);
     else unlisted.add(table);
   }
-  const listings = await Promise.all([...paths].map(([path, snapshotId]) => listTable(path, snapshotId)));
+  const listings = await Promise.all([...paths].map(([path, snapshotId]) => inspectTable(path, snapshotId)));
   const columns = [...new Set(scans.flatMap(({ words }) => words))];
+  const noted = listings.map(({ notes, gaps }) => ({ ...notes, unchecked: [...notes.unchecked, ...gaps] }));
   const found = await findCauseInFiles(
-    { files: listings.flatMap(({ files }) => files), columns, claims: CLAIMS },
+    {
+      files: listings.flatMap(({ files, deleteFiles = [] }) => [...files, ...deleteFiles]),
+      columns,
+      claims: CLAIMS,
+      noted,
+    },
     source,
   );
   if (found.cause === "metadata" || unlisted.size === 0) return found;

@@ -3,6 +3,7 @@ import type { Scalar } from "../auditor/scalar.js";
 import { type Column, columnsOf, type TableSchema } from "../tables/schema.js";
 import type { SpecField } from "./metadata.js";
 import { type Transform, transformOf } from "./transforms.js";
+import { tupleValue } from "./values.js";
 
 /** A field of a partition spec that a filter on some column can skip files by. */
 export interface PartitionField {
@@ -34,6 +35,18 @@ export function bindSpec(spec: SpecField[], schema: TableSchema): BoundSpec {
   return bound;
 }
 
+/** A partition that is a column's own value goes by that column's present name. */
+export function partitionOf(tuple: unknown[], { fields }: BoundSpec): Record<string, string | null> {
+  return Object.fromEntries(
+    fields.map((field) => [
+      field.declared === "identity" ? field.column.name : field.name,
+      partitionText(tupleValue(tuple[field.index], field.transform.result), field),
+    ]),
+  );
+}
+
+/** A timestamp is spelt as in SQL, and as Hive and Delta spell it. */
 export function partitionText(value: Scalar | null, { transform }: PartitionField): string | null {
-  return value === null ? null : formatValue(value, transform.result);
+  const text = value === null ? null : formatValue(value, transform.result);
+  return text && transform.result.name === "timestamp" ? text.replace("T", " ") : text;
 }

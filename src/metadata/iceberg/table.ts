@@ -9,11 +9,10 @@ import { aboutFile, notFound } from "../tables/locate.js";
 import { deletesAmong, type Located } from "./deletes.js";
 import type { ManifestEntry } from "./manifests.js";
 import { findSnapshot, type Metadata, NO_SNAPSHOT, readMetadata, specOf } from "./metadata.js";
-import { type BoundSpec, bindSpec, partitionText } from "./partitions.js";
+import { type BoundSpec, bindSpec, partitionOf } from "./partitions.js";
 import { type Manifest, pathIn, readManifests } from "./read-snapshot.js";
 import { POSITIONS, schemaOf } from "./schema.js";
 import { judgeSummaries } from "./summaries.js";
-import { tupleValue } from "./values.js";
 
 type Live = Located & { log: string; writer: string | null };
 
@@ -48,11 +47,7 @@ export async function inspect(path: string, version?: string): Promise<Inspectio
         entry: { ...entry, schema: content === "positions" ? POSITIONS : schema, spec: [], isOfDeletes: true },
       };
     }
-    const values = bound(specId).fields.map((field) => [
-      field.name,
-      partitionText(tupleValue(tuple[field.index], field.transform.result), field),
-    ]);
-    return { ...file, partition: Object.fromEntries(values), deletes: deletesOf(one), entry };
+    return { ...file, partition: partitionOf(tuple, bound(specId)), deletes: deletesOf(one), entry };
   };
   const filesOf = (isData: boolean): DataFile[] =>
     live

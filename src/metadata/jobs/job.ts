@@ -47,9 +47,9 @@ export interface ShareResult extends Omit<FileAudit, "file" | "data_file"> {
   sightings: Sighting[];
 }
 
-/** A test for the top-level columns that a job is to read. */
-export function wantedBy({ columns }: Job): (name: string) => boolean {
-  const wanted = columns && new Set(columns.map((name) => name.toLowerCase()));
+/** A test for the top-level columns that a job is to read. Any query depends on all of a delete file. */
+export function wantedBy({ columns, file }: Job): (name: string) => boolean {
+  const wanted = columns && !file.entry?.isOfDeletes && new Set(columns.map((name) => name.toLowerCase()));
   return (name) => !wanted || wanted.has(name.toLowerCase());
 }
 

@@ -7,8 +7,8 @@ import { obstacleOf } from "../auditor/unreadable.js";
 import { withFile } from "../files/byte-source.js";
 import { hivePartitions } from "../files/hive-partitions.js";
 import { ReadWindow } from "../files/read-window.js";
-import type { DataFile, TableListing } from "../files/table.js";
-import { listTable } from "../files/table-files.js";
+import type { DataFile, LayoutChange, TableListing } from "../files/table.js";
+import { layoutChanges, listTable } from "../files/table-files.js";
 import { type Chunk, type Footer, readFooter } from "../parquet/format/footer.js";
 import type { Leaf } from "../parquet/format/schema.js";
 import { ancestryOf } from "../tables/schema.js";
@@ -51,7 +51,10 @@ export class Footers {
   readonly bytesByCodec = new Map<number, number>();
   private readonly columnsByKey = new Map<string, Column>();
 
-  private constructor(readonly table: TableListing) {}
+  private constructor(
+    readonly table: TableListing,
+    readonly changes: LayoutChange[],
+  ) {}
 
   /** Throws a UsageError when the path leads to no file. */
   static async read(path: string): Promise<Footers> {
@@ -59,7 +62,7 @@ export class Footers {
     if (table.files.length === 0) {
       throw new UsageError(`There are no data files at ${path}. Give a Parquet file, a folder or a quoted glob.`);
     }
-    const footers = new Footers(table);
+    const footers = new Footers(table, await layoutChanges(path, table).catch(() => []));
     const read = (file: DataFile): Promise<Footer> => withFile(file, (source) => readFooter(new ReadWindow(source)));
     for (let start = 0; start < table.files.length; start += READ_AT_ONCE) {
       const files = table.files.slice(start, start + READ_AT_ONCE);

@@ -11,6 +11,8 @@ export function summarise(footers: Footers): LayoutReport {
   const columnBytes = columns.reduce((total, { bytes }) => total + bytes, 0);
   return {
     format: table.format,
+    version: table.version ?? null,
+    layout_changes: footers.changes.map((change) => ({ ...change, at: change.at.toISOString() })),
     files: files.length,
     bytes: totalSize(files),
     rows: footers.rows,

@@ -7,6 +7,7 @@ import { Inconclusive } from "../../core/verdict.js";
 import { recordProgress } from "../../store/auditors.js";
 import { type AuditRecord, keepCurrent, readLooseFiles, recordAudits } from "../../store/file-audits.js";
 import type { Unresolved } from "../../store/incidents/resolve.js";
+import { recordCommitLabels } from "../../store/layout-labels.js";
 import type { Store } from "../../store/schema.js";
 import { readPendingSnapshots, recordSnapshotProgress, type SnapshotProgress } from "../../store/snapshots.js";
 import { applyAudits, readFileIncidents } from "../incidents/from-audit.js";
@@ -25,6 +26,7 @@ const SLOWEST_BYTES_PER_SECOND = 2 ** 20;
 /** Keeps the store's audits of one source up with its files. */
 export class SourceAuditor {
   readonly allowance: TimeAllowance;
+  private labelled = "[]";
 
   constructor(
     readonly source: Source,
@@ -51,11 +53,18 @@ export class SourceAuditor {
       for (const record of await this.charged(() => this.audit(batches.shift() ?? [])))
         known.set(record.key, exposureOf(record));
     }
+    await this.label(survey);
     await applyAudits(store, source, incidents, survey, known);
     const progress = progressOf(survey, known);
     await recordSnapshotProgress(store, source.name, progress);
     await recordProgress(store, source.name, waiting.filter(({ key }) => !known.has(key)).length, survey.problems);
     return batches.length > 0 || progress.filter(({ state }) => state !== "pending").length > SNAPSHOTS_PER_ROUND / 2;
+  }
+
+  private async label({ labels }: Survey): Promise<void> {
+    const seen = JSON.stringify(labels);
+    if (seen !== this.labelled) await recordCommitLabels(this.store, this.source.name, labels);
+    this.labelled = seen;
   }
 
   private async survey(incidents: Unresolved[]): Promise<{ survey: Survey; known: Map<string, Exposure> }> {

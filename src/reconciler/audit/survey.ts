@@ -1,14 +1,16 @@
 import { firstLineOf } from "../../core/errors.js";
 import { remember } from "../../core/remember.js";
-import type { Source } from "../../core/source.js";
+import { type Source, tableName } from "../../core/source.js";
+import { storable } from "../../core/text.js";
 import { Inconclusive } from "../../core/verdict.js";
 import { Unreadable } from "../../metadata/auditor/unreadable.js";
 import type { FileVersion } from "../../metadata/files/file-version.js";
 import { findSnapshot } from "../../metadata/files/snapshot.js";
 import { isUnder, SourceFiles } from "../../metadata/files/source-files.js";
 import { findFiles, isAbsent, isFilled } from "../../metadata/files/storage.js";
-import { inspectTable, tableFiles } from "../../metadata/files/table-files.js";
+import { inspectTable, layoutChanges, tableFiles } from "../../metadata/files/table-files.js";
 import { readSnapshot } from "../../metadata/files/table-snapshot.js";
+import type { CommitLabel } from "../../store/layout-labels.js";
 import type { PendingSnapshot } from "../../store/snapshots.js";
 import { isUnavailable, unitsOfTable } from "./table-units.js";
 import { type AuditUnit, unitOf } from "./unit.js";
@@ -28,10 +30,12 @@ export interface Survey {
   snapshots: Map<string, AuditUnit[] | "gone" | "refused">;
   /** Tables that could not be listed. */
   problems: string[];
-  /** Those of them that are still there, so that what was last known of their files stands. */
-  unlisted: string[];
   /** The roots that have anything in them. One that has nothing may be a disk that is not mounted. */
   filledRoots: string[];
+  /** The tables that are there and could not be listed, so that what was last known of their files stands. */
+  unlisted: string[];
+  /** For the recent commits that rearranged a Delta or Iceberg table. */
+  labels: CommitLabel[];
 }
 
 /** Lists a source's files as they are now, and reads none of them. */
@@ -43,6 +47,7 @@ export async function survey({ source, snapshots, looseFiles, looseFolders }: Su
 
   const problems: string[] = [];
   const unlisted: string[] = [];
+  const labels: CommitLabel[] = [];
   for (const [table, { path }] of Object.entries(source.tables)) {
     try {
       const listing = await inspectTable(path);
@@ -51,6 +56,13 @@ export async function survey({ source, snapshots, looseFiles, looseFolders }: Su
       if (gap && listing.version === undefined) unlisted.push(table);
       if (isAbsent(listing.root)) problems.push(`${source.name}.${table}: ${path} does not exist.`);
       (await unitsOfTable(table, path, listing)).forEach(add);
+      for (const { version, operation, at } of await layoutChanges(path, listing).catch(() => [])) {
+        labels.push({
+          table_name: table,
+          layout_version: storable(`${operation.slice(0, 150)} at ${version}`),
+          since: at,
+        });
+      }
     } catch (error) {
       unlisted.push(table);
       problems.push(`${source.name}.${table}: ${firstLineOf(error)}`);
@@ -92,11 +104,13 @@ export async function survey({ source, snapshots, looseFiles, looseFolders }: Su
   for (const unit of units.values()) if (unit.file) unit.table ??= await sourceFiles.tableOf(unit.file);
   const filled = await Promise.all(source.roots.map((root) => isFilled(root).catch(() => false)));
   const filledRoots = source.roots.filter((_, index) => filled[index]);
-  return { units: [...units.values()], snapshots: resolved, problems, unlisted, filledRoots };
+  return { units: [...units.values()], snapshots: resolved, problems, unlisted, labels, filledRoots };
 }
 
-async function unitsAt({ tables }: Source, name: string, version: string): Promise<AuditUnit[]> {
-  const [table, configured] = Object.entries(tables).find(([key]) => key.toLowerCase() === name) ?? [];
+/** An engine with a catalog gives the table's whole name. */
+async function unitsAt(source: Source, name: string, version: string): Promise<AuditUnit[]> {
+  const table = tableName(source, name) ?? tableName(source, name.split(".").at(-1) ?? "");
+  const configured = source.tables[table ?? ""];
   if (!table || !configured) throw new Inconclusive("refused", "The snapshot names no table of the source.");
   const listing = await inspectTable(configured.path, version);
   for (const { cause, message } of listing.gaps.filter(isUnavailable)) throw new Unreadable(cause, message);

@@ -1,4 +1,4 @@
-import type { Census, Declaration } from "../../core/backfill.js";
+import type { CandidateFiles, Census, Declaration } from "../../core/backfill.js";
 import type { RunSummary } from "../../core/verdict.js";
 import type { ColumnTypes, PartitionValues } from "../../engines/content-reader.js";
 import { readWork } from "../../store/backfills/jobs.js";
@@ -19,7 +19,7 @@ export interface Baseline {
   types: ColumnTypes;
   /** The keys of all that there was to audit. */
   audits: string[];
-  runs: { sample_id: number; run: RunSummary | null }[];
+  runs: { sample_id: number; run: RunSummary | null; files?: CandidateFiles }[];
 }
 
 export type OpenBackfill = Baseline & { id: string; begun_at: string; neighbours: Neighbour[] };

@@ -53,7 +53,7 @@ async function open(desk: Desk, job: Job): Promise<undefined> {
     ...{ declaration, predicate, files, types: { ...columnsOf(files), ...types } },
     partitions: [...new Map(listing.files.map(({ partition, values }) => [partition, { partition, values }])).values()],
     audits: listing.units.map(({ key }) => key),
-    runs: await runQueriesPruned(desk, id),
+    runs: await runQueriesPruned(desk, id, listing),
   };
   const text = JSON.stringify(baseline);
   const census = censusOf(listing, files);

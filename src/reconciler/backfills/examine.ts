@@ -73,7 +73,7 @@ async function examineListing(
   const skipped = new Set(without(listing.files, listed).map(({ file }) => file.path));
   const units = listing.units.filter(({ key, file }) => !audited.has(key) && !skipped.has(file?.path ?? ""));
   const audits = await auditChanges(desk, units, listed.length - without(listed, kept).length);
-  const replays = await replayQueries(desk, backfill, failed);
+  const replays = await replayQueries(desk, backfill, failed, listing);
 
   const places = new Map(
     [...replays.mismatches.flatMap(({ findings }) => findings), ...audits.findings].map((note) => [

@@ -1,11 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Check, ReplayedQuery } from "../../core/backfill.js";
+import type { CandidateFiles, Check, ReplayedQuery } from "../../core/backfill.js";
 import { count } from "../../core/format.js";
 import type { Outcome, Reason } from "../../core/verdict.js";
 import { globBase } from "../../metadata/files/glob.js";
 import { updateJob } from "../../store/backfills/jobs.js";
 import { type RecordedQuery, readRecordedQueries } from "../../store/backfills/queries.js";
 import type { Baseline, OpenBackfill } from "./baseline.js";
+import type { Listing } from "./child/list.js";
 import { type Desk, keepProblem, TableProblem } from "./desk.js";
 
 const MOST_QUERIES = 50;
@@ -29,7 +30,7 @@ function recorded({ store, source, table, path }: Desk, required: number[]): Pro
 }
 
 /** What the table's queries read before the backfill. */
-export async function runQueriesPruned(desk: Desk, backfill: string): Promise<Baseline["runs"]> {
+export async function runQueriesPruned(desk: Desk, backfill: string, listing: Listing): Promise<Baseline["runs"]> {
   const { source, reruns } = desk;
   const queries = await recorded(desk, []);
   const runs: Baseline["runs"] = [];
@@ -37,14 +38,23 @@ export async function runQueriesPruned(desk: Desk, backfill: string): Promise<Ba
     await updateJob(desk.store, backfill, { progress: `ran ${runs.length} of ${queries.length} queries` });
     const request = { source, replay: JSON.parse(replay), scratch: reruns.scratch };
     const run = await desk.run("runPruned", source.budget.seconds, request).catch(keepProblem);
-    runs.push({ sample_id, run: run instanceof TableProblem ? null : run });
+    runs.push({
+      sample_id,
+      run: run instanceof TableProblem ? null : run,
+      files: await candidateFiles(desk, listing, replay),
+    });
     desk.bytesRead += runs.at(-1)?.run?.bytes_opened ?? 0;
   }
   return runs;
 }
 
 /** Reruns the table's queries on all its files, with pruning on and off. Those that `failed` before must now match. */
-export async function replayQueries(desk: Desk, backfill: OpenBackfill, failed: number[]): Promise<Replays> {
+export async function replayQueries(
+  desk: Desk,
+  backfill: OpenBackfill,
+  failed: number[],
+  listing: Listing,
+): Promise<Replays> {
   const before = new Map(backfill.runs.map(({ sample_id, run }) => [sample_id, run]));
   const all = await recorded(
     desk,
@@ -60,7 +70,21 @@ export async function replayQueries(desk: Desk, backfill: OpenBackfill, failed: 
       outcome = await sleep(RETRY_MS).then(() => rerun(desk, replay));
     const { verdict, reason, cause, detail, pruned: after } = outcome;
     const run = before.get(sample_id);
-    queries.push({ sample_id, query_hash, query, verdict, reason, cause, detail, before: run ?? null, after });
+    const files = await candidateFiles(desk, listing, replay);
+    const filesBefore = backfill.runs.find((earlier) => earlier.sample_id === sample_id)?.files ?? null;
+    const counted = files && { candidate_files: { before: filesBefore, after: files } };
+    queries.push({
+      sample_id,
+      query_hash,
+      query,
+      verdict,
+      reason,
+      cause,
+      detail,
+      before: run ?? null,
+      after,
+      ...counted,
+    });
     if (verdict === "mismatch") mismatches.push(outcome);
     // A query that ran at begin, and no longer does, was broken by the backfill. One that never ran was not.
     const hasBroken = reason === "engine_error" ? run !== null : reason === "not_replayable" && Boolean(run);
@@ -68,6 +92,18 @@ export async function replayQueries(desk: Desk, backfill: OpenBackfill, failed: 
       open++;
   }
   return { checks: checksOf(queries, open, all[0]?.candidates ?? 0), queries, mismatches };
+}
+
+async function candidateFiles(
+  desk: Desk,
+  { table_version }: Listing,
+  replay: string,
+): Promise<CandidateFiles | undefined> {
+  if (table_version === null) return undefined;
+  const { source, table, reruns } = desk;
+  const request = { source, replay: JSON.parse(replay), scratch: reruns.scratch };
+  const found = await desk.run("candidateFiles", source.budget.seconds, request, table.table_name).catch(keepProblem);
+  return found instanceof TableProblem ? undefined : (found ?? undefined);
 }
 
 async function rerun(desk: Desk, replay: string): Promise<Outcome> {

@@ -19,6 +19,7 @@ import { scratchFolders } from "../../support/scratch.js";
 import { s3Environment, startSeaweed } from "../../support/seaweedfs.js";
 import { byName, startCollector } from "../../support/service.js";
 import { sourceOf } from "../../support/sources.js";
+import { expectZOrderToPass } from "./z-order.js";
 
 const scratch = scratchFolders();
 const MANY = 1050;
@@ -128,6 +129,17 @@ test("layout and advise read a table on S3, and name it where it is", async () =
   expect(advice).toMatchObject({ layout: "sort by k", changed: [] });
   expect(advice.statement).toMatch(/'s3:\/\/lake\/shuffled\/t\/a'.*TO 's3:\/\/lake\/shuffled\/t-by-k'/s);
 }, 120_000);
+
+test("a Z-order by deltalake on S3 passes as a backfill", async () => {
+  const options = {
+    AWS_ENDPOINT_URL: process.env.AWS_ENDPOINT_URL_S3,
+    AWS_ALLOW_HTTP: "true",
+    AWS_REGION: "us-east-1",
+    AWS_ACCESS_KEY_ID,
+    AWS_SECRET_ACCESS_KEY,
+  };
+  await expectZOrderToPass("s3://lake/events", scratch(), options);
+}, 180_000);
 
 test("an object's version is its ETag, and one that is replaced has no findings", async () => {
   const [sound, flawed] = [undefined, raiseMinimum].map((lie) => readFileSync(writeNumbers(join(scratch(), "a"), lie)));

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { auditPath } from "../../../src/metadata/audit-path.js";
 import { layoutChanges, listTable, tableFiles } from "../../../src/metadata/files/table-files.js";
 import { cli } from "../../support/cli.js";
@@ -7,7 +7,10 @@ import { commit, readCommit } from "../../support/delta-log.js";
 import { copyOfTable, editAvro } from "../../support/iceberg.js";
 import { faultsOf, queryTable } from "../../support/lake.js";
 import { scratchFolders } from "../../support/scratch.js";
+import { startWhole } from "../../support/service.js";
+import { sourceOf } from "../../support/sources.js";
 import { startTrino, trinoQuery } from "../../support/trino.js";
+import { details, tableAt } from "../backfills/support.js";
 
 const scratch = scratchFolders();
 const SOUND = { findings: [], hazards: [], unchecked: [] };
@@ -120,3 +123,21 @@ describe("planted in Trino's Iceberg table", () => {
     expect(await planted('row.get("data_file", {}).get("content") == 1', edit)).toEqual(["null max upper_bounds"]);
   });
 });
+
+test("Trino's compaction of a partition with deleted rows passes as a backfill, and its DELETE does not", async () => {
+  const sources = [sourceOf({ tables: { orders: pathOf("iceberg", "orders") }, budget: { auditShare: 0 } })];
+  const service = await startWhole(scratch(), { sources });
+  onTestFinished(service.stop);
+  const table = tableAt(pathOf("iceberg", "orders"), "orders", () => service);
+  await table.record("SELECT count(*) FROM orders WHERE key = 33");
+
+  await table.begin({ expectUnchanged: true, where: "part = 1" }, "compact");
+  await trinoQuery(trino.url, "ALTER TABLE iceberg.test.orders EXECUTE optimize WHERE part = 1");
+  const compacted = await table.end("compact");
+  expect(compacted).toMatchObject({ state: "passed", queries: [{ candidate_files: { after: { candidates: 1 } } }] });
+  expect(compacted.partitions.map(({ change }) => change)).toContain("layout");
+
+  await table.begin({ where: "part = 1" }, "delete");
+  await trinoQuery(trino.url, "DELETE FROM iceberg.test.orders WHERE key = 20");
+  expect(details(await table.end("delete"))).toMatch(/outside --where changed/);
+}, 180_000);

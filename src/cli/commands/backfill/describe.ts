@@ -3,6 +3,7 @@ import { count, formatBytes, formatTime } from "../../../core/format.js";
 import type { Report } from "../../../dashboards/backfills/report.js";
 import {
   bytesOf,
+  candidatesOf,
   changedPartitions,
   declared,
   headline,
@@ -64,6 +65,7 @@ export function describeReport(report: Report): string[] {
       : [
           `The table's queries read ${bytesOf(bytes_read.queries_before)} before, and ${bytesOf(bytes_read.queries_after)} after.`,
         ],
+    describeCandidates(report),
     describeFault(report),
     [
       ...describeSignOffs(report),
@@ -92,6 +94,11 @@ function describePartitions(report: Report): string[] {
     `${changed.length} of ${count(report.partitions.length, "partition")} changed${changed.length > rows.length ? `; these are the first ${rows.length}` : ""}`,
     ...table([["partition", "change", "files", "rows before", "rows after", "appended"], ...rows]),
   ];
+}
+
+function describeCandidates({ queries }: Report): string[] {
+  const lines = some(queries.filter(candidatesOf), (query) => `  ${candidatesOf(query)}: ${query.query}`);
+  return lines.length > 0 ? ["Candidate files by the table's own statistics, before and after:", ...lines] : [];
 }
 
 function describeFault({ fault }: Report): string[] {

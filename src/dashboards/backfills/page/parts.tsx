@@ -6,7 +6,7 @@ import { Badge } from "../../console/parts.js";
 import { Table } from "../../console/table.js";
 import { type Column, column } from "../../panels/panel.js";
 import type { Row } from "../../read-panel.js";
-import { CHECK_NAMES } from "../wording.js";
+import { CHECK_NAMES, candidatesOf } from "../wording.js";
 
 const ROWS_SHOWN = 100;
 const PLACES_SHOWN = 6;
@@ -71,14 +71,19 @@ const QUERIES = [
 ];
 
 export function Queries({ queries }: { queries: ReplayedQuery[] }): JSX.Element {
-  const rows = queries.map(({ query, verdict, detail, before, after }) => ({
+  const rows = queries.map(({ query, verdict, detail, before, after }, index) => ({
+    files: candidatesOf(queries[index] as ReplayedQuery),
     ...{ query, verdict, before: before?.bytes_opened ?? null, after: after?.bytes_opened ?? null },
     groups: typeof after?.groups_read === "number" ? `${before?.groups_read ?? "?"} → ${after.groups_read}` : null,
     detail: verdict === "inconclusive" ? detail : null,
   }));
   return (
     <Rows
-      columns={rows.some(({ detail }) => detail) ? [...QUERIES, column("detail", "Why", "text")] : QUERIES}
+      columns={[
+        ...QUERIES,
+        ...(rows.some(({ files }) => files) ? [column("files", "Candidate files", "text")] : []),
+        ...(rows.some(({ detail }) => detail) ? [column("detail", "Why", "text")] : []),
+      ]}
       rows={rows}
     />
   );

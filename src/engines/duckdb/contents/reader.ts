@@ -27,6 +27,9 @@ async function connect(request: ReaderRequest, files: DataFile[]): Promise<DuckD
   return sandbox.connection;
 }
 
+export const candidateFiles: ContentReader["candidateFiles"] = async (...input) =>
+  (await import("../candidate-files.js")).candidateFiles(...input);
+
 export const vet: ContentReader["vet"] = async (request, text, files) => {
   const predicate = await parse(text);
   const stored = predicate.columns.filter((name) => !Object.hasOwn(request.types, name));

@@ -13,6 +13,8 @@ const TASKS = {
   vet: async (...input: Parameters<ContentReader["vet"]>) => (await loadContentReader()).vet(...input),
   place: async (...input: Parameters<ContentReader["place"]>) => (await loadContentReader()).place(...input),
   read: async (...input: Parameters<ContentReader["read"]>) => (await loadContentReader()).read(...input),
+  candidateFiles: async (...input: Parameters<ContentReader["candidateFiles"]>) =>
+    (await loadContentReader()).candidateFiles(...input),
   async runPruned(request: RerunRequest): Promise<RunSummary | null> {
     const rerun = await (await ENGINES[request.source.engine].load()).open(request);
     try {
