@@ -27,6 +27,8 @@ const HAZARD_REMEDIES: Record<HazardName, string> = {
   nan_bound: "Readers that compare with it can skip rows. Rewrite the file with a current writer.",
   truncated_max:
     "The protocol allows it, but readers take it for a bound and can skip this row. Rewrite the file with a current writer.",
+  partition_folder:
+    "Delta readers go by the log. If the folder is right, the rows have the wrong value: write them again.",
   inexact_bound: "Engines that answer min() or max() from the footer return it. Rewrite the file.",
   unordered_bounds: "Readers must ignore INT96 bounds, and some do not. Rewrite the column as an INT64 timestamp.",
   boolean_bloom_filter: "DataFusion can miss rows on IN filters. Rewrite the column without a bloom filter.",

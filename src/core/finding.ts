@@ -70,6 +70,7 @@ export type HazardName =
   | "nan_bound"
   | "inexact_bound"
   | "truncated_max"
+  | "partition_folder"
   | "unordered_bounds"
   | "boolean_bloom_filter"
   | "float16_bloom_filter";

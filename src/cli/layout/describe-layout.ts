@@ -35,7 +35,7 @@ function describeTotals({ rows, row_groups, files, bytes, partitions, partition_
 function describeHistory({ format, version, layout_changes }: LayoutReport): string[] {
   if (version === null) return [];
   return [
-    `These are the live files of ${format} version ${version}, with their deleted rows.`,
+    `These are the live files of ${format} version ${version}. Rows that it has deleted from them still count here.`,
     ...layout_changes
       .slice(-SHOWN)
       .map((change) => `  ${change.operation} in version ${change.version}, at ${change.at}`),

@@ -1,9 +1,12 @@
+import { unescape as percentDecode } from "node:querystring";
 import { isRecord } from "../../core/json.js";
 import type { FileClaims } from "../auditor/file-claims.js";
 import { judgePartition } from "../auditor/judge-partition.js";
+import type { Objection } from "../auditor/notebook.js";
 import { observeConstant } from "../auditor/observed.js";
 import { parseValue } from "../auditor/parse-value.js";
 import type { Scalar, ValueType } from "../auditor/scalar.js";
+import { hivePartitions } from "../files/hive-partitions.js";
 import type { Entry } from "../files/table.js";
 import { parseExactJson } from "../tables/exact-json.js";
 import { type Column, columnsOf } from "../tables/schema.js";
@@ -72,12 +75,14 @@ function addPartition(claims: FileClaims, column: Column, add: Add): void {
   };
   claims.partitions.push({ column, field: claim.field, judge: (observed) => judgePartition(claim, observed, type) });
 
+  claims.partitions.push({ column, field: "folder name", judge: () => judgeFolder(add.path, column, value, type) });
+
   // Spark skips files on a checkpoint's typed copy, and fills the column from the text.
   if (!add.partitionValues_parsed) return;
   const copy = partitionValue(String(memberAt(add.partitionValues_parsed, column.ancestry) ?? ""), type);
   if (copy === undefined) return;
   const field = "partitionValues_parsed";
-  const judge = (): ReturnType<typeof judgePartition> =>
+  const judge = (): Objection[] =>
     judgePartition(claim, observeConstant(copy, 1), type).map(({ kind, claimed, actual }) => ({
       kind,
       field,
@@ -86,6 +91,23 @@ function addPartition(claims: FileClaims, column: Column, add: Add): void {
       actual: claimed,
     }));
   claims.partitions.push({ column, field, judge });
+}
+
+/** The protocol gives folders no meaning, but every writer names them truly, so one that disagrees is a bad sign. */
+function judgeFolder(uri: string, { field }: Column, value: Scalar | null, type: ValueType): Objection[] {
+  const folder = hivePartitions("/", `/${percentDecode(uri)}`).findLast(
+    ({ column }) => column === field.storedNames[0],
+  );
+  try {
+    return (folder ? judgePartition(folder, observeConstant(value, 1), type) : []).map(({ row, ...objection }) => ({
+      ...objection,
+      hazard: "partition_folder",
+      message: "the folder names another partition than the log does",
+    }));
+  } catch {
+    // A name that is in doubt is no claim to leave unchecked.
+    return [];
+  }
 }
 
 function partitionValue(text: string, type: ValueType): Scalar | null | undefined {

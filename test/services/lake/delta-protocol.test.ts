@@ -83,7 +83,7 @@ describe("bounds", () => {
     ]);
   });
 
-  test("a partition value is held against a stored copy of its column, and a folder's name is not", async () => {
+  test("a partition value is held against a stored copy of its column, and a folder that disagrees is a hazard", async () => {
     const root = scratch();
     for (const name of ["p=9/a", "p=9/b"])
       writeTable(join(root, name), { p: ["INT32", [1, 1]], v: ["INT32", [1, 2]] }, 2);
@@ -95,6 +95,9 @@ describe("bounds", () => {
     expect((await auditPath(root)).findings).toMatchObject([
       { file: "p=9/b", kind: "partition", claimed: "NULL", actual: "1" },
     ]);
+    expect((await auditPath(root)).hazards).toMatchObject(
+      times(2, () => ({ hazard: "partition_folder", claimed: "9" })),
+    );
     expect(await queryTable(root, "SELECT p, count(*) FROM t GROUP BY p ORDER BY p")).toEqual([
       [1, "2"],
       [null, "2"],

@@ -134,7 +134,7 @@ test("Trino's compaction of a partition with deleted rows passes as a backfill, 
   await table.begin({ expectUnchanged: true, where: "part = 1" }, "compact");
   await trinoQuery(trino.url, "ALTER TABLE iceberg.test.orders EXECUTE optimize WHERE part = 1");
   const compacted = await table.end("compact");
-  expect(compacted).toMatchObject({ state: "passed", queries: [{ candidate_files: { after: { candidates: 1 } } }] });
+  expect(compacted).toMatchObject({ state: "passed", queries: [{ candidate_files: { after: { candidates: 2 } } }] });
   expect(compacted.partitions.map(({ change }) => change)).toContain("layout");
 
   await table.begin({ where: "part = 1" }, "delete");

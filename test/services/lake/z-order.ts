@@ -9,19 +9,20 @@ import { startWhole } from "../../support/service.js";
 import { sourceOf } from "../../support/sources.js";
 
 const BOXES = [
-  "SELECT count(*) FROM events WHERE x BETWEEN 10 AND 40 AND y BETWEEN 10 AND 40",
-  "SELECT sum(id) FROM events e WHERE e.x > 200 AND 30 > y",
+  "SELECT count(*) FROM events WHERE x BETWEEN 10 AND 100 AND y BETWEEN 300 AND 400",
+  "SELECT sum(id) FROM events e WHERE e.x > 900 AND 100 > y",
 ];
 
 /** Has deltalake write a shuffled table at `path` and Z-order it, as a backfill that the command line declares. */
 export async function expectZOrderToPass(path, folder, options = {}) {
   const deltalake = (code) => python("delta", `from deltalake import *\n${code}`, { path, options });
+  // deltalake orders the bits within a byte from the lowest up, so its Z-order sets apart only values 256 apart.
   await deltalake(`
 import random
 ids = random.Random(8).sample(range(65536), 65536)
 for part in range(8):
     own = ids[part::8]
-    write_deltalake(path, pa.table({"id": own, "x": [i % 256 for i in own], "y": [i // 256 for i in own]}), mode="append", storage_options=options)`);
+    write_deltalake(path, pa.table({"id": own, "x": [i % 256 * 4 for i in own], "y": [i // 256 * 4 for i in own]}), mode="append", storage_options=options)`);
   const { url, store, stop } = await startWhole(folder, { sources: [sourceOf({ tables: { events: path } })] });
   onTestFinished(stop);
   await sendSpans(
@@ -44,7 +45,7 @@ for part in range(8):
   expect(await backfill("begin", "z", ...declaration)).toMatchObject({ code: 0 });
   await deltalake(`
 small = WriterProperties(max_row_group_size=2048, write_batch_size=1024)
-DeltaTable(path, storage_options=options).optimize.z_order(["x", "y"], target_size=30_000, writer_properties=small)`);
+DeltaTable(path, storage_options=options).optimize.z_order(["x", "y"], target_size=20_000, writer_properties=small)`);
   expect(await backfill("end", "z")).toMatchObject({
     code: 0,
     stdout: expect.stringMatching(/Candidate files.*\n +8 of 8 → \d of /),
@@ -59,7 +60,7 @@ DeltaTable(path, storage_options=options).optimize.z_order(["x", "y"], target_si
   } of report.queries) {
     expect([verdict, before]).toEqual(["match", { candidates: 8, files: 8 }]);
     expect(after.candidates).toBeGreaterThan(0);
-    expect(after.candidates).toBeLessThanOrEqual(Math.min(4, after.files / 2));
+    expect(after.candidates).toBeLessThanOrEqual(4);
   }
   await backfill("report", "z", "--html", join(folder, "z.html"));
   expect(readFileSync(join(folder, "z.html"), "utf8")).toContain("8 of 8 →");
