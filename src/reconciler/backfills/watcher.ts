@@ -16,18 +16,22 @@ const RETRY_SECONDS = 2;
 const A_WEEK = 7 * 86_400;
 const IDLE_SECONDS = 2;
 const IDLE_TURNS_PER_SECOND = 5;
-/** A later lane, and its process, starts only on a table that the earlier ones have kept waiting. */
-const LANES = [
-  { overdueSeconds: 0, pollMs: 100 },
-  { overdueSeconds: 1, pollMs: 500 },
-  { overdueSeconds: 2, pollMs: 1000 },
-];
+const POLL_MS = 100;
+const LANES = 3;
+/** A later lane, and so its process, is used only while each earlier one is in a turn that has lasted this long. */
+const LONG_TURN_MS = 3000;
+
+interface Lane {
+  reruns: RerunProcess;
+  busySince?: number;
+}
 
 /** Begins and ends backfills, and watches every table for changes that none declares. Any number can share a store. */
 export class BackfillWatcher {
   private readonly tables: TableName[];
   private readonly options: TurnOptions;
-  private readonly lanes: { loop: Loop; reruns: RerunProcess }[];
+  private readonly lanes: Lane[] = Array.from({ length: LANES }, () => ({ reruns: new RerunProcess() }));
+  private readonly loops: Loop[];
   private isRegistered = false;
 
   constructor(
@@ -43,34 +47,33 @@ export class BackfillWatcher {
       abandonAfterSeconds,
       idleSeconds: Math.max(IDLE_SECONDS, this.tables.length / IDLE_TURNS_PER_SECOND),
     };
-    this.lanes = LANES.slice(0, this.tables.length).map(({ overdueSeconds, pollMs }) => {
-      const reruns = new RerunProcess();
-      const step = async (): Promise<number> => ((await this.step(reruns, overdueSeconds)) ? 1 : pollMs);
-      return { reruns, loop: new Loop("the watch on backfills", step, log) };
-    });
+    const needed = this.lanes.slice(0, this.tables.length);
+    this.loops = needed.map((lane) => new Loop("the watch on backfills", () => this.step(lane), log));
   }
 
   /** Checks that are under way are dropped, and start again with the next reconciler. */
   async stop(): Promise<void> {
-    await Promise.all(this.lanes.map(({ loop, reruns }) => loop.stop(() => reruns.close())));
+    await Promise.all(this.loops.map((loop, index) => loop.stop(() => this.lanes[index]?.reruns.close())));
   }
 
-  /** Gives whether a table was due. */
-  private async step(reruns: RerunProcess, overdueSeconds: number): Promise<boolean> {
-    if (!this.isRegistered && overdueSeconds === 0) {
+  /** Gives the milliseconds to wait before the lane's next step. */
+  private async step(lane: Lane): Promise<number> {
+    const earlier = this.lanes.slice(0, this.lanes.indexOf(lane));
+    if (earlier.some(({ busySince = Date.now() }) => Date.now() - busySince < LONG_TURN_MS)) return POLL_MS;
+    if (!this.isRegistered) {
       await wakeTables(this.store, this.tables);
       this.isRegistered = true;
     }
-    const watch = await claimTable(this.store, this.tables, randomUUID(), {
-      leaseSeconds: LEASE_SECONDS,
-      overdueSeconds,
-    });
-    if (!watch) return false;
+    const watch = await claimTable(this.store, this.tables, randomUUID(), LEASE_SECONDS);
+    if (!watch) return POLL_MS;
     // If a renewal fails, another reconciler may do the same work, but only one can enter it in the ledger.
     const renewal = setInterval(() => holdTable(this.store, watch, LEASE_SECONDS).catch(() => {}), RENEW_MS);
-    const pause = await this.turn(watch, reruns).finally(() => clearInterval(renewal));
+    lane.busySince = Date.now();
+    const pause = await this.turn(watch, lane.reruns);
+    lane.busySince = undefined;
+    clearInterval(renewal);
     await releaseTable(this.store, watch, pause);
-    return true;
+    return 1;
   }
 
   private async turn(watch: Watch, reruns: RerunProcess): Promise<number> {

@@ -23,18 +23,18 @@ export async function wakeTables(store: Store, tables: TableName[]): Promise<voi
     ON CONFLICT (source, table_name) DO UPDATE SET due_at = now(), snapshot = NULL`.execute(store);
 }
 
-/** Takes the one of `tables` that has waited longest, if that is at least `overdueSeconds`. */
+/** Takes the one of `tables` that has waited longest for its turn. */
 export async function claimTable(
   store: Store,
   tables: TableName[],
   holder: string,
-  { leaseSeconds, overdueSeconds }: { leaseSeconds: number; overdueSeconds: number },
+  leaseSeconds: number,
 ): Promise<Watch | undefined> {
   const { rows } = await sql<Watch>`
     UPDATE prunewatch.table_watches SET holder = ${holder}, held_until = ${fromNow(leaseSeconds)}, due_at = NULL
     WHERE (source, table_name) = (
       SELECT source, table_name FROM prunewatch.table_watches
-      WHERE greatest(held_until, due_at) <= ${fromNow(-overdueSeconds)}
+      WHERE greatest(held_until, due_at) <= now()
         AND (source, table_name) IN (SELECT source, table_name FROM ${rowsOf("prunewatch.table_watches", tables)})
       ORDER BY due_at NULLS FIRST LIMIT 1 FOR UPDATE SKIP LOCKED
     )

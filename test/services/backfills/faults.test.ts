@@ -181,3 +181,14 @@ test("an append that was begun after the end is left out, though it is not yet w
   const report = await table.end();
   expect([report.state, details(report)]).toEqual(["passed", expect.stringMatching(/left out 1 append/)]);
 });
+
+test("a long check of one table does not hold up the backfill of another", async () => {
+  const [slow, quick] = [await newTable().fillFlat(), await newTable().fillFlat()];
+  let other: Promise<{ state: string }> | undefined;
+  afterEachRead(slow, () => {
+    other ??= quick.begin().then(() => quick.end());
+    return other;
+  });
+  await slow.begin();
+  expect((await other)?.state).toBe("passed");
+});
