@@ -5,12 +5,19 @@ import type { Source } from "../dist/core/source.js";
 import { RerunProcess } from "../dist/reconciler/rerun-process.js";
 import { clickhouse } from "./engines/clickhouse.js";
 import type { Contender } from "./engines/contender.js";
+import { duckdbFile } from "./engines/duckdb-file.js";
 import { postgres } from "./engines/postgres.js";
 import { pyarrow } from "./engines/pyarrow.js";
 import { trino } from "./engines/trino.js";
 import { type Benchmark, type Figure, race } from "./measure.js";
 
-const CONTENDERS: Record<string, (scratch: string) => Promise<Contender>> = { postgres, clickhouse, pyarrow, trino };
+const CONTENDERS: Record<string, (scratch: string) => Promise<Contender>> = {
+  duckdb_file: duckdbFile,
+  postgres,
+  clickhouse,
+  pyarrow,
+  trino,
+};
 const TARGET = 1.2;
 
 /** A check in the service's standing process, beside the same two queries sent bare. */
