@@ -9,6 +9,12 @@ class PropertiesFirst extends BaseSequencer {
   }
 }
 
+/** These run on both stores, and on the embedded one take too long for `npm test`. */
+const SLOW_ON_EMBEDDED = [
+  "test/service/{audit,reconciler,panels,rollups,drill}.test.ts",
+  "test/services/incidents/lifecycle.test.ts",
+];
+
 const timeouts = { testTimeout: 60_000, hookTimeout: 60_000 };
 
 export default defineConfig({
@@ -20,7 +26,7 @@ export default defineConfig({
         test: {
           name: "embedded",
           include: ["test/**/*.test.ts"],
-          exclude: ["test/services/**", "test/conformance/**"],
+          exclude: ["test/services/**", "test/conformance/**", ...SLOW_ON_EMBEDDED],
           globalSetup: ["test/support/embedded-template.ts"],
           ...timeouts,
         },
@@ -30,6 +36,14 @@ export default defineConfig({
           name: "services",
           include: ["test/services/**/*.test.ts", "test/store/**/*.test.ts", "test/service/**/*.test.ts"],
           globalSetup: ["test/support/postgres-server.ts"],
+          ...timeouts,
+        },
+      },
+      {
+        test: {
+          name: "services-embedded",
+          include: SLOW_ON_EMBEDDED,
+          globalSetup: ["test/support/embedded-template.ts"],
           ...timeouts,
         },
       },

@@ -1,12 +1,12 @@
 import { sql } from "kysely";
 import pg from "pg";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { conceal } from "../../src/core/secret.js";
-import { muteIncident } from "../../src/store/incidents/mute.js";
-import { jsonSpan, sendSpans } from "../support/otlp.js";
-import { startWhole } from "../support/service.js";
-import { sourceOf } from "../support/sources.js";
-import { newStoreLocation } from "../support/stores.js";
+import { conceal } from "../../../src/core/secret.js";
+import { muteIncident } from "../../../src/store/incidents/mute.js";
+import { jsonSpan, sendSpans } from "../../support/otlp.js";
+import { startWhole } from "../../support/service.js";
+import { sourceOf } from "../../support/sources.js";
+import { newStoreLocation } from "../../support/stores.js";
 
 const shift = (by) =>
   `CREATE OR REPLACE FUNCTION shift(int) RETURNS int IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RETURN $1 + ${by}; END'`;
