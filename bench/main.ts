@@ -7,6 +7,7 @@ import { auditBenchmark } from "./audit.js";
 import { backfillBenchmark } from "./backfill.js";
 import { checksumBenchmark } from "./checksum.js";
 import { clientBenchmark } from "./client.js";
+import { dashboardsBenchmark } from "./dashboards.js";
 import { enginesBenchmark } from "./engines.js";
 import { layoutBenchmark } from "./layout.js";
 import type { Benchmark, Figure } from "./measure.js";
@@ -20,6 +21,7 @@ const BENCHMARKS: Record<string, Benchmark> = {
   s3: s3Benchmark,
   layout: layoutBenchmark,
   service: serviceBenchmark,
+  dashboards: dashboardsBenchmark,
   backfill: backfillBenchmark,
   engines: enginesBenchmark,
 };

@@ -69,7 +69,7 @@ export async function playBackfills(folder: string, url: string): Promise<Report
     options: { reason: string; where?: string; expectUnchanged?: boolean; layoutVersion?: string },
     work: () => unknown,
   ): Promise<Report> => {
-    await beginBackfill(id, { url, source: SOURCE, table: "orders", by: "dana", ...options });
+    await beginBackfill(id, { url, source: SOURCE, table: "orders", by: "data-platform", ...options });
     await work();
     return endBackfill(id, { url });
   };

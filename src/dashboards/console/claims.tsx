@@ -12,7 +12,10 @@ const NEIGHBOURS = 3;
 
 /** One flawed file: its false claims, and each row group's claimed range against its true one. */
 export function FileClaims({ path, findings, ranges }: Claims): JSX.Element {
-  const columns = [...new Set(ranges?.map(({ column }) => column))].slice(0, COLUMNS_DRAWN);
+  // The ranges are the footer's, and say nothing of what a table's log or a folder's name claims.
+  const isInFooter = (column: string): boolean =>
+    findings.some((each) => each.column === column && each.row_group !== null);
+  const columns = [...new Set(ranges?.map(({ column }) => column))].filter(isInFooter).slice(0, COLUMNS_DRAWN);
   return (
     <article class="file">
       <h3>
