@@ -62,11 +62,15 @@ function formatDecimal(unscaled: bigint, scale: number): string {
   return `${digits.slice(0, -scale)}.${digits.slice(-scale)}`;
 }
 
-/** The calendar repeats every 400 years, which carries Date past its own range. */
-function formatDate(days: bigint): string {
+/** `date` has the month and day. The calendar repeats every 400 years, which carries Date past its own range. */
+export function calendarOf(days: bigint): { year: number; date: Date } {
   const [cycles, day] = floorDivide(days, DAYS_IN_400_YEARS);
   const date = new Date(Number(day) * 86_400_000);
-  const year = date.getUTCFullYear() + 400 * Number(cycles);
+  return { year: date.getUTCFullYear() + 400 * Number(cycles), date };
+}
+
+function formatDate(days: bigint): string {
+  const { year, date } = calendarOf(days);
   return `${year < 0 ? "-" : ""}${String(Math.abs(year)).padStart(4, "0")}${date.toISOString().slice(4, 10)}`;
 }
 

@@ -6,6 +6,7 @@ import { s3 } from "./storage.js";
 import type { LoggedFormat } from "./table.js";
 
 export const DELTA_LOG = "_delta_log";
+export const LOG_FOLDERS = [DELTA_LOG, "metadata"];
 /** As a file system or a catalog names a version of an Iceberg table. It captures the number. */
 export const ICEBERG_METADATA = /^(?:v(?=\d+\.)|(?=\d+-))(\d+)(?:-[\da-f-]+)?(?:\.gz)?\.metadata\.json(?:\.gz)?$/;
 
@@ -30,19 +31,6 @@ export async function tableAround(start: string): Promise<LoggedTable | undefine
   return undefined;
 }
 
-/** A Delta or Iceberg table below `root` that one of `files` lies in. `listed` are all the objects there. */
-export function tableAmong(files: FileVersion[], root: string, listed: FileVersion[]): LoggedTable | undefined {
-  const known = new Map(listed.flatMap(({ path }) => tableShownBy(path) ?? []).map((table) => [table.root, table]));
-  for (const folder of foldersBetween(
-    root,
-    files.map(({ path }) => path),
-  )) {
-    const table = isObject(folder) ? known.get(folder) : tableAt(folder);
-    if (table) return table;
-  }
-  return undefined;
-}
-
 /** The folders below `root` that lead to any of `paths`. */
 export function foldersBetween(root: string, paths: string[]): Set<string> {
   const folders = new Set<string>();
@@ -54,7 +42,7 @@ export function foldersBetween(root: string, paths: string[]): Set<string> {
   return folders;
 }
 
-function tableAt(root: string): LoggedTable | undefined {
+export function tableAt(root: string): LoggedTable | undefined {
   if (statIfPresent(childOf(root, DELTA_LOG))) return { format: "delta", root };
   const metadata = childOf(root, "metadata");
   const names = statIfPresent(metadata)?.isDirectory() ? readdirSync(metadata) : [];
@@ -64,12 +52,13 @@ function tableAt(root: string): LoggedTable | undefined {
 async function tableOfObjectsAt(root: string, mayBeDenied: boolean): Promise<LoggedTable | undefined> {
   const { listObjects, unlessDenied } = await s3();
   const options = { shallow: true, until: ({ path }: FileVersion) => tableShownBy(path) !== undefined };
-  const listings = Promise.all([DELTA_LOG, "metadata"].map((name) => listObjects(childOf(root, `${name}/`), options)));
+  const listings = Promise.all(LOG_FOLDERS.map((name) => listObjects(childOf(root, `${name}/`), options)));
   const objects = await (mayBeDenied ? listings.catch(unlessDenied([])) : listings);
   return objects.flat().flatMap(({ path }) => tableShownBy(path) ?? [])[0];
 }
 
-function tableShownBy(path: string): LoggedTable | undefined {
+/** The table whose log a file belongs to, by its path alone. */
+export function tableShownBy(path: string): LoggedTable | undefined {
   const folder = dirname(path);
   if (basename(folder) === DELTA_LOG) return { format: "delta", root: dirname(folder) };
   const isMetadata = basename(folder) === "metadata" && ICEBERG_METADATA.test(basename(path));

@@ -67,7 +67,9 @@ export class SourceFiles {
     const elsewhere = files.map(({ path }) => real(path)).filter((path) => !isUnder(path, this.folders));
     if (elsewhere.length === 0) return true;
     this.listedInTables ??= new Set(
-      (await Promise.all(this.tablePaths.map(tableFiles))).flat().map((file) => real(file.path)),
+      (await Promise.all(this.tablePaths.map((path) => tableFiles(path).catch(() => []))))
+        .flat()
+        .map((file) => real(file.path)),
     );
     return elsewhere.every((path) => this.listedInTables?.has(path));
   }

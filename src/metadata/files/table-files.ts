@@ -5,7 +5,7 @@ import { noNotes } from "../auditor/notebook.js";
 import { Unreadable } from "../auditor/unreadable.js";
 import { bareFiles, tableFolder } from "./bare-files.js";
 import type { FileVersion } from "./file-version.js";
-import { FORMAT_NAMES, icebergRootOf, type LoggedTable, tableAmong, tableAround } from "./find-log.js";
+import { FORMAT_NAMES, icebergRootOf, type LoggedTable, tableAround } from "./find-log.js";
 import { isObject } from "./location.js";
 import { findFile, s3 } from "./storage.js";
 import type { DataFile, Inspection, LayoutChange, LoggedFormat, LogReader, TableListing } from "./table.js";
@@ -49,8 +49,7 @@ export async function inspectTable(path: string, version?: string): Promise<Insp
   const table = file ? undefined : await tableAround(root);
   if (table) return inspectLogged(table, path, version);
   if (version !== undefined) throw new UsageError(`${path} is no Delta or Iceberg table, so it has no versions.`);
-  const { files, objects } = file ? { files: [file], objects: [] } : await bareFiles(path);
-  const inner = tableAmong(files, root, objects);
+  const { files, inner } = file ? { files: [file], inner: undefined } : await bareFiles(path);
   if (inner) {
     throw new UsageError(
       `${path} takes in the ${FORMAT_NAMES[inner.format]} table ${inner.root}, whose folder also holds removed files. Give that table by itself.`,

@@ -1,7 +1,7 @@
 import { avalanche, rotate } from "../../core/checksum/murmur3.js";
+import { calendarOf } from "../auditor/format-value.js";
 import { floorDivide, type Scalar, type ValueType } from "../auditor/scalar.js";
 
-const DAYS_IN_400_YEARS = 146_097n;
 const INTEGER: ValueType = { name: "integer" };
 
 /** From a column's value to its partition's. */
@@ -38,11 +38,10 @@ export function transformOf(declared: string, source: ValueType): Transform | un
   return undefined;
 }
 
-/** Since January 1970. The calendar repeats every 400 years, which carries Date past its own range. */
+/** Since January 1970. */
 function months(days: bigint): bigint {
-  const [cycles, day] = floorDivide(days, DAYS_IN_400_YEARS);
-  const date = new Date(Number(day) * 86_400_000);
-  return 4800n * cycles + BigInt(12 * (date.getUTCFullYear() - 1970) + date.getUTCMonth());
+  const { year, date } = calendarOf(days);
+  return BigInt(12 * (year - 1970) + date.getUTCMonth());
 }
 
 function truncate(value: Scalar, width: number, type: ValueType): Scalar {

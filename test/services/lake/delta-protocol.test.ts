@@ -234,6 +234,7 @@ describe("the log", () => {
     expect(await auditPath(join(root, "**"))).toMatchObject({ format: "delta", files: 1 });
     expect(await auditPath(join(root, "p=1"))).toMatchObject({ format: "delta", files: 1 });
     await expect(auditPath(join(root, ".."))).rejects.toThrow(/takes in the Delta table/);
+    await expect(auditPath(join(root, "../*/**"))).rejects.toThrow(/takes in the Delta table/);
     await expect(auditPath(root, { version: "2" })).rejects.toThrow(/no version 2. Its latest is 1/);
   });
 
