@@ -1,6 +1,6 @@
 import { remember } from "../core/remember.js";
 import type { Span } from "../core/span.js";
-import { type LayoutLabel, readLabels } from "../store/layout-labels.js";
+import { type LayoutLabel, readLabelsFrom } from "../store/layout-labels.js";
 import type { Store } from "../store/schema.js";
 
 const keyOf = (source: string | undefined, table: string | undefined): string => `${source}\0${table?.toLowerCase()}`;
@@ -9,8 +9,9 @@ const keyOf = (source: string | undefined, table: string | undefined): string =>
 export async function applyLabels(store: Store, spans: Span[]): Promise<void> {
   const unlabelled = spans.filter((span) => span.layoutVersion === undefined && span.source && span.table);
   if (unlabelled.length === 0) return;
+  const from = unlabelled.reduce((least, { startedAt }) => Math.min(least, +startedAt), Date.now());
   const byTable = new Map<string, LayoutLabel[]>();
-  for (const label of await readLabels(store))
+  for (const label of await readLabelsFrom(store, new Date(from)))
     remember(byTable, keyOf(label.source, label.table_name), () => []).push(label);
   for (const span of unlabelled) {
     const labels = byTable.get(keyOf(span.source, span.table));

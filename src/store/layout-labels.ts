@@ -68,3 +68,14 @@ export function readLabels(store: Store): Promise<LayoutLabel[]> {
     .orderBy("id", "desc")
     .execute();
 }
+
+/** The labels that can hold at `from` or later, newest first. A table that compacts itself gathers many older ones. */
+export async function readLabelsFrom(store: Store, from: Date): Promise<LayoutLabel[]> {
+  const { rows } = await sql<LayoutLabel>`
+    (SELECT * FROM prunewatch.layout_labels WHERE since > ${from})
+    UNION ALL
+    (SELECT DISTINCT ON (source, table_name) * FROM prunewatch.layout_labels WHERE since <= ${from}
+      ORDER BY source, table_name, since DESC, id DESC)
+    ORDER BY since DESC, id DESC`.execute(store);
+  return rows;
+}

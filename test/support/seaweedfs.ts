@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { CreateBucketCommand, PutObjectCommand, S3Client } from "@aws-sdk/client-s3";
 import pMap from "p-map";
-import { lakeProgram } from "./lake-program.js";
+import { installed } from "./installed.js";
 import { freePort } from "./ports.js";
 
 const KEYS = { accessKeyId: "PRUNEWATCHTESTKEYID", secretAccessKey: "prunewatch-test-secret-0b1c" };
@@ -29,7 +29,7 @@ export const s3Environment = (port) => ({
 
 /** A real S3 server on loopback, with the bucket `lake`. It points this process's AWS SDK at itself. */
 export async function startSeaweed() {
-  const weed = lakeProgram("seaweedfs/bin/weed");
+  const weed = installed("seaweedfs/bin/weed");
   const folder = mkdtempSync(join(tmpdir(), "prunewatch-seaweedfs-"));
   const credentials = [{ accessKey: KEYS.accessKeyId, secretKey: KEYS.secretAccessKey }];
   writeFileSync(

@@ -1,5 +1,6 @@
 import { readdirSync } from "node:fs";
 import { basename, dirname } from "node:path";
+import { UsageError } from "../../core/errors.js";
 import { type FileVersion, statIfPresent } from "./file-version.js";
 import { childOf, isObject, parentOf } from "./location.js";
 import { s3 } from "./storage.js";
@@ -24,9 +25,11 @@ export function icebergRootOf(path: string): string | undefined {
 
 /** The Delta or Iceberg table that a folder is, or lies in. */
 export async function tableAround(start: string): Promise<LoggedTable | undefined> {
+  let child = start;
   for (let folder: string | undefined = start; folder !== undefined; folder = parentOf(folder)) {
-    const table = isObject(folder) ? await tableOfObjectsAt(folder, folder !== start) : tableAt(folder);
+    const table = isObject(folder) ? await tableOfObjectsAt(folder, folder !== start, child) : tableAt(folder);
     if (table) return table;
+    child = folder;
   }
   return undefined;
 }
@@ -49,12 +52,18 @@ export function tableAt(root: string): LoggedTable | undefined {
   return names.some((name) => ICEBERG_METADATA.test(name)) ? { format: "iceberg", root } : undefined;
 }
 
-async function tableOfObjectsAt(root: string, mayBeDenied: boolean): Promise<LoggedTable | undefined> {
+async function tableOfObjectsAt(root: string, mayBeDenied: boolean, child: string): Promise<LoggedTable | undefined> {
   const { listObjects, unlessDenied } = await s3();
   const options = { shallow: true, until: ({ path }: FileVersion) => tableShownBy(path) !== undefined };
   const listings = Promise.all(LOG_FOLDERS.map((name) => listObjects(childOf(root, `${name}/`), options)));
-  const objects = await (mayBeDenied ? listings.catch(unlessDenied([])) : listings);
-  return objects.flat().flatMap(({ path }) => tableShownBy(path) ?? [])[0];
+  const objects = await (mayBeDenied ? listings.catch(unlessDenied(undefined)) : listings);
+  // Credentials often end at a table's own prefix. If they end at a partition's, its table is out of sight.
+  if (!objects && basename(child).includes("=")) {
+    throw new UsageError(
+      `${child} looks like a partition, and ${root} may not be listed, so it may be of a Delta or Iceberg table and hold removed files. Allow listing there, or name one file.`,
+    );
+  }
+  return objects?.flat().flatMap(({ path }) => tableShownBy(path) ?? [])[0];
 }
 
 /** The table whose log a file belongs to, by its path alone. */

@@ -79,7 +79,13 @@ async function inspectLogged({ format, root }: LoggedTable, path: string, versio
     const table = await (await READERS[format]()).inspect(whole, version);
     if (path === whole) return table;
     const chosen = new Set((await bareFiles(path)).files.map((file) => file.path));
-    return { ...table, files: table.files.filter((file) => chosen.has(file.path)) };
+    const files = table.files.filter((file) => chosen.has(file.path));
+    if (files.length === 0 && chosen.size > 0 && table.gaps.length === 0) {
+      throw new UsageError(
+        `${path} lies in the ${FORMAT_NAMES[format]} table ${root}, and none of its files is live there.`,
+      );
+    }
+    return { ...table, files };
   } catch (error) {
     if (!(error instanceof Unreadable)) throw error;
     const gap = { file: ".", row_group: null, column: null, cause: error.reason, message: error.message };

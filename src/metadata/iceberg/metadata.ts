@@ -87,9 +87,9 @@ async function newestMetadata(root: string): Promise<FileVersion | undefined> {
 
 /** Undefined for a table that has none yet. */
 export function findSnapshot(table: Metadata, wanted: string | undefined): Snapshot | undefined {
-  const id = wanted ?? table["current-snapshot-id"] ?? NO_SNAPSHOT;
-  const found = table.snapshots?.find((one) => one["snapshot-id"] === id);
-  if (found || id === NO_SNAPSHOT) return found;
+  const current = table["current-snapshot-id"] ?? NO_SNAPSHOT;
+  const found = table.snapshots?.find((one) => one["snapshot-id"] === (wanted ?? current));
+  if (found || (current === NO_SNAPSHOT && (wanted ?? current) === current)) return found;
   throw wanted === undefined
     ? corrupt("the current snapshot is not in the metadata")
     : new UsageError(`The table has no snapshot ${wanted}. It may have expired.`);
