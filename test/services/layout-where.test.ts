@@ -14,7 +14,8 @@ const events = join(scratch(), "events.parquet");
 beforeAll(() =>
   duck(`COPY (
     SELECT i AS id, TIMESTAMP '2027-01-01' + to_minutes(i) AS ts, (hash(i) % 1000)::INT AS tenant, 'n' || (100000 + i) AS "the name",
-      'k' || 2 * (i % 20) AS kind, {'x': i} AS nested, (i / 100)::DECIMAL(9, 2) AS price, TIMESTAMP '2027-01-01' + to_days(tenant) AS due
+      'k' || 2 * (i % 20) AS kind, {'x': i} AS nested, (i / 100)::DECIMAL(9, 2) AS price, TIMESTAMP '2027-01-01' + to_days(tenant) AS due,
+      if(i % 50 = 0, NULL, i) AS gappy, if(i % 50 = 0 AND i < 10000, NULL, i) AS early, if(i < 100, NULL, i) AS late
     FROM range(20480) t(i)) TO '${events}' (ROW_GROUP_SIZE 2048)`),
 );
 
@@ -30,12 +31,24 @@ test.each([
   [`"the name" LIKE '%777'`, 10, ["form"]],
   ["id = 1 OR tenant = 1", 10, ["overlap", "form"]],
   ["id >= 0", 10, ["unselective"]],
+  ["gappy IS NULL", 10, ["overlap"]],
+  ["gappy IS NOT DISTINCT FROM NULL", 10, ["overlap"]],
+  ["early IS NULL", 5, ["overlap"]],
+  ["late IS NULL", 1, []],
+  ["kind ILIKE 'k10%'", 10, ["form"]],
+  [`regexp_matches("the name", '00.7$')`, 10, ["form"]],
+  ["len(list_filter([id], lambda x: x = 5)) > 0", 10, ["expression"]],
 ])("%s reads %i groups, as DuckDB's profile counts them, because of %j", async (predicate, read, reasons) => {
   const where = await whereOf(events, predicate);
   expect(where).toMatchObject({ verdict: "sound", groups_read: read });
   expect(where.filters[0].why_not_pruned.map(({ reason }) => reason)).toEqual(reasons);
   const [[, profile]] = await duck(`EXPLAIN (ANALYZE, FORMAT json) FROM '${events}' WHERE ${predicate}`);
   expect(Number(/"row_groups_scanned": (\d+)/.exec(profile)?.[1] ?? 0)).toBe(read);
+});
+
+test("ILIKE is said to ignore case", async () => {
+  const { filters } = await whereOf(events, "kind ILIKE 'k10%' -- a comment");
+  expect(filters[0].why_not_pruned[0].detail).toMatch(/ignores case/);
 });
 
 test("missing statistics are named, and rows are counted filter by filter", async () => {
@@ -95,6 +108,8 @@ test.each([
   ["id IN (SELECT 1)", /no subquery/],
   ["id IN (FROM read_csv('x.csv'))", /may not call read_csv/],
   ["COLUMNS('id|tenant') < 3", /COLUMNS/],
+  ["id > avg(id)", /no subquery, aggregate/],
+  ["#1 = 1", /no subquery/],
   ["random() < 0.5", /calls random/],
   ["nope = 1", /"nope" not found/],
   ["id =", /syntax error/],

@@ -9,13 +9,14 @@ import { ALWAYS, type Comparison, type Condition, mayMatch } from "../../metadat
 import { type Column, columnsOf, type Primitive } from "../../metadata/tables/schema.js";
 import type { RerunRequest } from "../engine.js";
 import { bind, closeParameterGaps } from "./bind.js";
-import { columnNameOf, columnNamesIn, operandsOf } from "./layout/predicate.js";
+import { operandsOf } from "./layout/filters.js";
 import { contextOf } from "./open.js";
 import { become, descendants, isQueryNode, type Node } from "./sql/ast.js";
 import { expand } from "./sql/expand.js";
 import { guard } from "./sql/guard.js";
 import { Names } from "./sql/names.js";
 import type { Parser } from "./sql/parser.js";
+import { columnNameOf, columnNamesIn } from "./sql/predicate.js";
 import { deskFor, sandboxFor } from "./workbench.js";
 
 const COMPARISONS: Record<string, [asWritten: Comparison, reversed: Comparison]> = {

@@ -2,8 +2,8 @@ import type { DuckDBConnection } from "@duckdb/node-api";
 import { remember } from "../../../core/remember.js";
 import { quoteIdentifier } from "../../../core/sql/quote.js";
 import type { ColumnTypes, PartitionValues, Placement } from "../../content-reader.js";
+import type { Predicate } from "./conditions.js";
 import { literalOf, typeFor } from "./partition-values.js";
-import type { Predicate } from "./predicate.js";
 
 const NUMBER = '"number of the partition"';
 

@@ -3,9 +3,9 @@ import { ContentTally, merge } from "../../../core/checksum/content.js";
 import { quoteString } from "../../../core/sql/quote.js";
 import { escapeGlob } from "../../../metadata/files/glob.js";
 import type { ColumnTypes, FileContent, PartitionedFile, Placement } from "../../content-reader.js";
+import type { Predicate } from "./conditions.js";
 import { NamedRows, namedColumns } from "./named-rows.js";
 import { constantColumn } from "./partition-values.js";
-import type { Predicate } from "./predicate.js";
 
 export interface Relation {
   sql: string;

@@ -8,8 +8,8 @@ import { footerFacts } from "../../../metadata/parquet/footer-facts.js";
 import type { ContentReader, FileContent, ReaderRequest } from "../../content-reader.js";
 import { findCauseInFiles } from "../../file-cause.js";
 import { deskFor, sandboxFor } from "../workbench.js";
+import { type Predicate, parseConditions } from "./conditions.js";
 import { placePartitions } from "./place.js";
-import { type Predicate, parsePredicate } from "./predicate.js";
 import { readFile, rowsOf } from "./read-file.js";
 
 export { typesOf } from "./partition-values.js";
@@ -18,7 +18,7 @@ export { typesOf } from "./partition-values.js";
 const SETTINGS = { TimeZone: "UTC" };
 
 async function parse(text: string): Promise<Predicate> {
-  return parsePredicate(text, (await deskFor({})).parser);
+  return parseConditions(text, (await deskFor({})).parser);
 }
 
 async function connect(request: ReaderRequest, files: DataFile[]): Promise<DuckDBConnection> {

@@ -6,7 +6,8 @@ import type { Extent } from "../../../metadata/layout/picture.js";
 import type { Range } from "../../../metadata/layout/range.js";
 import type { Node } from "../sql/ast.js";
 import type { Parser } from "../sql/parser.js";
-import { columnNameOf, columnNamesIn, operandsOf, printExpression } from "./predicate.js";
+import { columnNameOf, columnNamesIn, printExpression } from "../sql/predicate.js";
+import { operandsOf } from "./filters.js";
 import type { Probe } from "./probe.js";
 
 const MOST_EXTENTS = 200;

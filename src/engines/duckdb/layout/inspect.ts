@@ -9,9 +9,10 @@ import { chooseAxes, pictureOf } from "../../../metadata/layout/picture.js";
 import { summarise } from "../../../metadata/layout/summary.js";
 import { requireAffordable } from "../../affordable.js";
 import { findCauseInFiles } from "../../file-cause.js";
+import { columnNamesIn } from "../sql/predicate.js";
 import { deskFor } from "../workbench.js";
 import { extentsOf, isEverywhere } from "./extents.js";
-import { columnNamesIn, parsePredicate } from "./predicate.js";
+import { parseFilters } from "./filters.js";
 import { Probe } from "./probe.js";
 import { tryPredicate } from "./try-predicate.js";
 
@@ -41,7 +42,7 @@ async function inspectPredicate(
 ): Promise<Pick<Inspection, "picture"> & { where: PredicateReport }> {
   requireProbeable(footers, source);
   const { parser } = await deskFor({});
-  const filters = await parsePredicate(where, parser);
+  const filters = await parseFilters(where, parser);
   const predicate = { class: "CONJUNCTION", type: "CONJUNCTION_AND", children: filters.map(({ node }) => node) };
   const names = columnNamesIn(predicate);
   const axes = draw && chooseAxes(footers, draw, names);

@@ -5,7 +5,8 @@ import type { Footers, Group, LaidOutFile } from "../../../metadata/layout/foote
 import { partitionsAmong } from "../../../metadata/layout/summary.js";
 import { EngineFailure } from "../../engine.js";
 import { caveatOf } from "../logged-tables.js";
-import { columnNamesIn, type Filter } from "./predicate.js";
+import { columnNamesIn } from "../sql/predicate.js";
+import type { Filter } from "./filters.js";
 import type { Matches, Probe, Trace } from "./probe.js";
 import { whyNotPruned } from "./why-not-pruned.js";
 

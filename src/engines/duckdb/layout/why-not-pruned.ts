@@ -3,8 +3,9 @@ import type { FilterReport, WhyNotPruned } from "../../../core/layout.js";
 import type { Column, Footers } from "../../../metadata/layout/footers.js";
 import { overlapOf } from "../../../metadata/layout/overlap.js";
 import { partitionsAmong } from "../../../metadata/layout/summary.js";
-import { argumentsOf, calledName, type Node } from "../sql/ast.js";
-import { columnNamesIn, type Filter, wrappedColumnsIn } from "./predicate.js";
+import { argumentsOf, calledName, descendants, type Node } from "../sql/ast.js";
+import { columnNamesIn } from "../sql/predicate.js";
+import { CASELESS_PATTERNS, type Filter, OTHER_PATTERNS, wrappedColumnsIn } from "./filters.js";
 import type { Trace } from "./probe.js";
 
 /** A filter that reads at most this many times the groups that its rows would fill has pruned well. */
@@ -36,15 +37,36 @@ export function whyNotPruned({ node }: Filter, trace: Trace, matches: number[], 
 
   const names = columnNamesIn(node);
   const wrapped = skippedNone ? wrappedIn(node, pushed) : [];
+  const expressions = wrapped.flatMap((name) =>
+    because("expression", `An expression or a cast is around ${name}. Compare the bare column, in its own type.`),
+  );
+  const calls = (pattern: RegExp): boolean => descendants(node).some((part) => pattern.test(calledName(part)));
+  if (skippedNone && calls(CASELESS_PATTERNS)) {
+    return [...expressions, ...because("form", "The pattern ignores case, so DuckDB rules out no group. Try LIKE.")];
+  }
+  // NULLs lie outside every range, so they can be scattered through a column that is sorted.
+  const holding = matches.filter(Boolean).length;
+  if (names.length === 1 && wrapped.length === 0 && testsForNull(node) && holding > SLACK * needed) {
+    const spread = `the rows that pass lie in ${count(holding, "group")}, and would fill ${count(needed, "group")}`;
+    return because("overlap", `The NULLs of ${names[0]} are scattered among its values: ${spread}.`);
+  }
+
   const reasons = [
-    ...wrapped.flatMap((name) =>
-      because("expression", `An expression or a cast is around ${name}. Compare the bare column, in its own type.`),
-    ),
+    ...expressions,
     ...names.flatMap((name) => footers.columnsNamed(name)).flatMap((column) => flawsOf(column, trace, needed, footers)),
   ];
   if (!skippedNone || wrapped.length > 0 || (reasons.length > 0 && names.length === 1)) return reasons;
-  const form = names.length > 1 ? "It tests several columns at once" : "It admits a value within every group's bounds";
+  const single = calls(OTHER_PATTERNS) ? "The pattern gives no range" : "It admits a value within every group's bounds";
+  const form = names.length > 1 ? "It tests several columns at once" : single;
   return [...reasons, ...because("form", `${form}, so DuckDB rules out no group.`)];
+}
+
+function testsForNull(node: Node): boolean {
+  const isNull = (operand: Node | undefined): boolean => operand?.literal?.kind === "NULL_LITERAL";
+  return descendants(node).some(
+    ({ type = "", left, right }) =>
+      /^OPERATOR_IS_(NOT_)?NULL$/.test(type) || (type.endsWith("DISTINCT_FROM") && [left, right].some(isNull)),
+  );
 }
 
 function startsWithWildcard(node: Node): boolean {
