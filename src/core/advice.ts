@@ -78,7 +78,7 @@ export interface MeasuredCandidate extends Candidate, Measurement {
 }
 
 export interface Recommendation extends MeasuredCandidate {
-  /** For a Delta table `OPTIMIZE`, for a folder of Parquet `COPY`. Null where there is none for the format. */
+  /** For a Delta table `OPTIMIZE`, for a folder of Parquet `COPY`. Null where none is safe, or the format has none. */
   statement: string | null;
   note: string;
 }

@@ -41,6 +41,9 @@ export interface Column {
   ranges: (Range | "all_null" | "unknown" | undefined)[];
   pageIndexes: number;
   bloomFilters: number;
+  /** Whether the schema of every file that has it rules out NULL, and whether any gives it a field id. */
+  isRequired: boolean;
+  hasFieldId: boolean;
 }
 
 /** What a table's footers say of its layout. */
@@ -49,6 +52,8 @@ export class Footers {
   readonly groups: Group[] = [];
   readonly unreadable: LayoutReport["unreadable"] = [];
   readonly bytesByCodec = new Map<number, number>();
+  /** Of the files' key-value metadata. */
+  readonly keys = new Set<string>();
   private readonly columnsByKey = new Map<string, Column>();
 
   private constructor(
@@ -102,7 +107,8 @@ export class Footers {
       this.unreadable.push({ file: name, message: obstacleOf(result.reason).message });
       return;
     }
-    const { leaves, rowGroups } = result.value;
+    const { leaves, rowGroups, keys } = result.value;
+    for (const key of keys) this.keys.add(key);
     const fileIndex = this.files.length;
     const partition =
       file.partition ?? Object.fromEntries(hivePartitions(root, file.path).map(({ column, text }) => [column, text]));
@@ -123,6 +129,8 @@ export class Footers {
   private addChunk(column: Column, leaf: Leaf, chunk: Chunk): void {
     column.bytes += chunk.pages.length;
     column.ranges[this.groups.length] = rangeOf(chunk, leaf.type);
+    column.isRequired &&= leaf.isRequired;
+    column.hasFieldId ||= leaf.ids.at(-1) !== undefined;
     if (chunk.columnIndex) column.pageIndexes++;
     if (chunk.bloomFilterOffset) column.bloomFilters++;
     this.bytesByCodec.set(chunk.codec, (this.bytesByCodec.get(chunk.codec) ?? 0) + chunk.pages.length);
@@ -137,7 +145,8 @@ export class Footers {
     const type = leaf.type.meaning;
     const typeName = nameOf(type);
     return remember(this.columnsByKey, `${typeName} ${name}`, () => {
-      return { name, path, type, typeName, bytes: 0, ranges: [], pageIndexes: 0, bloomFilters: 0 };
+      const counts = { bytes: 0, pageIndexes: 0, bloomFilters: 0 };
+      return { name, path, type, typeName, ranges: [], ...counts, isRequired: true, hasFieldId: false };
     });
   }
 }

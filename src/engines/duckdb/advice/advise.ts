@@ -14,6 +14,7 @@ import { tableFiles } from "../../../metadata/files/table-files.js";
 import { Footers } from "../../../metadata/layout/footers.js";
 import { partitionsAmong } from "../../../metadata/layout/summary.js";
 import { requireAffordable } from "../../affordable.js";
+import { lossyColumns } from "../lossy-columns.js";
 import { groupSizesFor, orderingsFor, strideFor } from "./candidates.js";
 import { originalOf } from "./original.js";
 import { choose, differencesOf, MARGIN, recommend } from "./recommend.js";
@@ -38,7 +39,10 @@ export async function advise(
   const { rows, files } = footers;
   // The statement for the user names the table where it is stored. The copies are written from local files.
   const original = await originalOf(footers, path);
-  const local = isObject(path) ? await originalOf(footers, path, await bringToDisk(files, scratch)) : original;
+  const onDisk = await bringToDisk(files, scratch);
+  const local = isObject(path) ? await originalOf(footers, path, onDisk) : original;
+  const lossy = new Set<string>();
+  for (const file of files) for (const column of await lossyColumns(onDisk(file))) lossy.add(column);
   const workshop = new Workshop(source, table, footers, scratch);
   const stride = strideFor(rows, sampleRows);
   // This DuckDB does not prune on the partitions in a log, and would make such a table look worse than it is.
@@ -67,7 +71,7 @@ export async function advise(
       sample: sample && stride > 1 ? { rows: sample.copy.rows, one_in: stride } : null,
       current_is_copy: needsStandIn,
       ...{ queries: trials.queries, left_out: trials.leftOut, filtered_columns: filtered, current, candidates: ranked },
-      advice: best ? recommend(best, request, footers, original) : null,
+      advice: best ? recommend(best, request, footers, original, [...lossy]) : null,
       complete,
     };
   };

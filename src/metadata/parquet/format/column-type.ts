@@ -34,6 +34,8 @@ export interface ColumnType {
   width: number;
   layout: Layout;
   meaning: ValueType;
+  /** Of a decimal that is stored as bytes. */
+  precision?: number;
   /**
    * What bounds are worth. `legacy`: readers are told to ignore them, and some do not. `none`: the type has no order.
    * `unknown`: the type or its order is newer than this code.
@@ -41,7 +43,7 @@ export interface ColumnType {
   order: "defined" | "legacy" | "none" | "unknown";
 }
 
-type Annotation = Partial<Pick<ColumnType, "layout" | "meaning" | "order">>;
+type Annotation = Partial<Pick<ColumnType, "layout" | "meaning" | "precision" | "order">>;
 
 const ColumnOrder = { typeDefined: 1, ieee754Total: 2, int96Timestamp: 3 };
 const LARGEST_SCALE = 1000;
@@ -89,7 +91,7 @@ function logicalType(logical: Struct, stored: ColumnType): Annotation | undefine
     case 12: // JSON
       return ofBytes(stored, { name: "text" });
     case 5: // DECIMAL
-      return decimal(stored, details?.int(1));
+      return decimal(stored, details?.int(1), details?.int(2));
     case 6: // DATE
       return ofInteger(stored, { name: "date" });
     case 7: // TIME
@@ -128,7 +130,7 @@ function convertedType(element: Struct, stored: ColumnType): Annotation | undefi
     case 19: // JSON
       return ofBytes(stored, { name: "text" });
     case 5: // DECIMAL
-      return decimal(stored, element.int(7));
+      return decimal(stored, element.int(7), element.int(8));
     case 6: // DATE
       return ofInteger(stored, { name: "date" });
     case 7: // TIME_MILLIS
@@ -158,8 +160,8 @@ function integer(stored: ColumnType, signed: boolean): Annotation | undefined {
   return signed ? {} : { layout: stored.width === 4 ? "uint32" : "uint64" };
 }
 
-function decimal(stored: ColumnType, scale = 0): Annotation | undefined {
+function decimal(stored: ColumnType, scale = 0, precision?: number): Annotation | undefined {
   if (scale < 0 || scale > LARGEST_SCALE) return undefined;
   const meaning: ValueType = { name: "decimal", scale };
-  return stored.layout === "bytes" ? { layout: "big-endian", meaning } : ofInteger(stored, meaning);
+  return stored.layout === "bytes" ? { layout: "big-endian", meaning, precision } : ofInteger(stored, meaning);
 }

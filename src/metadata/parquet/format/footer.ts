@@ -9,6 +9,8 @@ export interface Footer {
   rows: number;
   rowGroups: RowGroup[];
   createdBy: string | null;
+  /** Of the file's key-value metadata. */
+  keys: string[];
 }
 
 export interface RowGroup {
@@ -83,7 +85,8 @@ function parseFooter(file: Struct): Footer {
     if (chunks.length !== leaves.length) throw corrupt("a row group's columns are not those of the schema");
     return { rows: required(group.int(3), "a row group's num_rows"), chunks };
   });
-  return { leaves, rows: required(file.int(3), "num_rows"), rowGroups, createdBy: file.text(6) ?? null };
+  const keys = file.list(5, isStruct)?.flatMap((pair) => pair.text(1) ?? []) ?? [];
+  return { leaves, keys, rows: required(file.int(3), "num_rows"), rowGroups, createdBy: file.text(6) ?? null };
 }
 
 function parseChunk(chunk: Struct): Chunk {

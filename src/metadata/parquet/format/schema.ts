@@ -9,6 +9,8 @@ export interface Leaf {
   /** The dotted path. */
   name: string;
   type: ColumnType;
+  /** Whether the leaf itself cannot be NULL. What holds it still may. */
+  isRequired: boolean;
   maxDefinition: number;
   maxRepetition: number;
   /** The definition level from which an entry is an element of the innermost list; 0 outside lists. */
@@ -17,7 +19,7 @@ export interface Leaf {
   rowDefinition: number;
 }
 
-type Ancestry = Omit<Leaf, "name" | "type">;
+type Ancestry = Omit<Leaf, "name" | "type" | "isRequired">;
 
 const Repetition = { required: 0, optional: 1, repeated: 2 };
 const DEEPEST_NESTING = 200;
@@ -36,7 +38,8 @@ export function leavesOf(elements: Struct[], columnOrders: Struct[] = []): Leaf[
         visitChildren(element, ancestry);
       } else {
         const type = columnType(element, columnOrders[leaves.length]);
-        leaves.push({ name: ancestry.path.join("."), type, ...ancestry });
+        const isRequired = ancestry.maxDefinition === parent.maxDefinition;
+        leaves.push({ name: ancestry.path.join("."), type, isRequired, ...ancestry });
       }
     }
   }
