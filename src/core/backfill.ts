@@ -6,6 +6,10 @@ export type BackfillVerdict = "passed" | "failed" | "incomplete";
 
 export type BackfillState = "open" | "abandoned" | BackfillVerdict;
 
+/** The one reason why a file's rows cannot be read that is known to quote no value. */
+export const LOSSY =
+  "DuckDB would drop digits of a decimal of over 38 digits, or the nanoseconds of an INT96 timestamp";
+
 export interface TableName {
   source: string;
   table_name: string;
@@ -22,6 +26,8 @@ export interface Declaration {
   /** The predicate without its literals. */
   where: string | null;
   expect_unchanged: boolean;
+  /** Nothing else writes to the table meanwhile, so every new file is the backfill's. */
+  no_appends: boolean;
   layout_version: string | null;
 }
 
@@ -109,8 +115,10 @@ export interface Changes {
   partitions: PartitionChange[];
   files: FileChange[];
   columns: ColumnChange[];
-  /** The table's rows without the appends, and those of them that lie outside `--where`. */
+  /** The table's rows without the appends. Null if a neighbour's partitions, whose appends are not known, are among them. */
   without_appends: Digest | null;
+  /** The rows outside `--where` at both ends, without appends and without any neighbour's partitions. */
+  outside_before: Digest | null;
   outside: Digest | null;
 }
 

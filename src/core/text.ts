@@ -2,3 +2,8 @@
 export function storable(text: string): string {
   return text.toWellFormed().replaceAll("\0", "\ufffd");
 }
+
+/** Without spaces and the characters that show as nothing, of which the blank Braille pattern is one. */
+export function visiblePartOf(text: string): string {
+  return text.replace(/[\s\p{C}\p{Default_Ignorable_Code_Point}\u2800]/gu, "");
+}

@@ -1,7 +1,7 @@
 import type { Context } from "hono";
 import { HTTPException } from "hono/http-exception";
 import { z } from "zod";
-import { storable } from "../core/text.js";
+import { storable, visiblePartOf } from "../core/text.js";
 
 export const ROLES = ["send", "read", "operate", "sign_off"] as const;
 
@@ -33,7 +33,7 @@ export function typedText(maxLength: number): z.ZodType<string> {
   return z
     .string("is missing")
     .trim()
-    .min(1, "must not be empty")
+    .refine((text) => visiblePartOf(text) !== "", "must not be empty")
     .max(maxLength, `must have at most ${maxLength} characters`)
     .transform(storable);
 }

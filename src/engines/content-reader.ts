@@ -27,6 +27,8 @@ export interface ReaderRequest {
 
 export interface FileContent {
   columns: ColumnTypes;
+  /** The names of its columns and of the fields within them, in their own letter case, which checksums ignore. */
+  spellings: string[];
   all: Content;
   /** Given a predicate: the rows for which it is false or NULL. */
   outside?: Content;

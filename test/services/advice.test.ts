@@ -9,7 +9,9 @@ import { optimizeStatement } from "../../src/engines/duckdb/advice/statement.js"
 import { snapshotOf } from "../../src/metadata/files/snapshot.js";
 import { tableFiles } from "../../src/metadata/files/table-files.js";
 import { duck, layoutOf } from "../layout/support.js";
+import { writeColumns } from "../metadata/support/parquet-files.js";
 import { cli } from "../support/cli.js";
+import { writeInt96, writeWideDecimals } from "../support/lossy-files.js";
 import { jsonSpan, sendSpans } from "../support/otlp.js";
 import { raiseMinimum, times, writeNumbers } from "../support/parquet.js";
 import { scratchFolders } from "../support/scratch.js";
@@ -176,4 +178,42 @@ test("a copy that changes a result is never advised, and the reason is given", a
 test("Delta's statement quotes its names", () => {
   const statement = optimizeStatement("/lake/a`b", { kind: "z_order", columns: ["ts", "the user"] });
   expect(statement).toBe("OPTIMIZE delta.`/lake/a``b` ZORDER BY (`ts`, `the user`);");
+});
+
+const LOOKUP = [shape("lookup", 1, "SELECT max(v) FROM events WHERE id = 5")];
+
+test.each([
+  [
+    "wide decimals",
+    (path) =>
+      writeWideDecimals(
+        path,
+        times(20_000, (at) => 10n ** 45n + 10n ** 35n * BigInt(at)),
+      ),
+  ],
+  [
+    "INT96 nanoseconds",
+    (path) =>
+      writeInt96(
+        path,
+        times(20_000, (at) => BigInt(1001 * at)),
+      ),
+  ],
+])("a table of %s gets no statement", async (_, write) => {
+  const table = scratch();
+  write(join(table, "a.parquet"));
+  const { advice } = await adviseOn(table, LOOKUP);
+  expect(advice).toMatchObject({ statement: null, note: expect.stringMatching(/drops digits of v /) });
+});
+
+test("the metadata, nullability and time zones that a copy loses are named", async () => {
+  const table = scratch();
+  const columns = [
+    { name: "id", type: "INT32", nullable: false, data: times(20_000, (at) => (at * 7919) % 20_000) },
+    { name: "v", type: "TIMESTAMP", data: times(20_000, (at) => new Date(1000 * at)) },
+  ];
+  const kvMetadata = ["owner", "ARROW:schema"].map((key) => ({ key, value: "x" }));
+  writeColumns(join(table, "a.parquet"), columns, { kvMetadata });
+  const text = describeAdvice(await adviseOn(table, LOOKUP)).join("\n");
+  expect(text).toMatch(/COPY.*become nullable: id\..*is dropped: owner, ARROW:schema\..*time zone.*: v\./s);
 });

@@ -21,6 +21,7 @@ export function addBackfillCommands(program: Command): void {
     .requiredOption("--reason <text>", "why, for the auditor")
     .option("--where <predicate>", "the rows that may change; a change to any other fails")
     .option("--expect-unchanged", "any change of content fails, as for a compaction")
+    .option("--no-appends", "nothing else writes to the table meanwhile, so every new file is the backfill's")
     .option("--layout-version <name>", "the table's layout version once it has ended")
     .action(async (id, options) => exitWith(await (await load()).begin(id, options)));
 

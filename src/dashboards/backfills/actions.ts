@@ -6,14 +6,14 @@ import { type Source, tableName } from "../../core/source.js";
 import { shapeOf } from "../../core/sql/shape.js";
 import { tokenise } from "../../core/sql/tokens.js";
 import { abandon, type Job, readJob, readWork, requestBegin, requestEnd } from "../../store/backfills/jobs.js";
+import { UNNAMED } from "../../store/backfills/ledger.js";
 import type { Store } from "../../store/schema.js";
 import { type Caller, parseInput, requireRole, typedText } from "../caller.js";
+import { by } from "./actor.js";
 
 const ID = /^[\p{L}\p{N}][\p{L}\p{N}_.:@+=-]{0,127}$/u;
 
 export const MAX_REASON_LENGTH = 2000;
-
-export const by = typedText(200).optional();
 
 const beginning = z.object({
   id: z
@@ -25,6 +25,7 @@ const beginning = z.object({
   reason: typedText(MAX_REASON_LENGTH),
   where: typedText(100_000).optional(),
   expect_unchanged: z.boolean("must be true or false").default(false),
+  no_appends: z.boolean("must be true or false").default(false),
   layout_version: typedText(200).optional(),
 });
 
@@ -83,11 +84,12 @@ export async function beginBackfill(
     reason,
     where: predicate = null,
     expect_unchanged,
+    no_appends,
     layout_version = null,
     ...named
   } = parseInput(beginning, input);
   const where = predicate && shapeOf(tokenise(predicate, "duckdb")).text;
-  const declaration: Declaration = { reason, where, expect_unchanged, layout_version };
+  const declaration: Declaration = { reason, where, expect_unchanged, no_appends, layout_version };
   const [table, author] = [tableOf(sources, named.source, named.table), actorOf(caller, named.by)];
   if (await requestBegin(store, { id, ...table, declaration, author, predicate })) return id;
 
@@ -102,11 +104,7 @@ export async function endBackfill(context: Context, store: Store, input: unknown
   const caller = requireRole(context, "operate");
   const stated = parseInput(z.object({ by }), input).by;
   const job = await begunJob(store, idOf(context));
-  await requestEnd(
-    store,
-    job,
-    caller.name === undefined && stated === undefined ? job.author : actorOf(caller, stated),
-  );
+  await requestEnd(store, job, caller.name === undefined && stated === undefined ? UNNAMED : actorOf(caller, stated));
 }
 
 export async function abandonBackfill(context: Context, store: Store, input: unknown): Promise<void> {

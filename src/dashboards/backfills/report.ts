@@ -32,7 +32,10 @@ interface Act {
 type Side = Totals & { snapshot: string; table_version: string | null; outside: Digest | null };
 
 /** All that is known of one backfill. It holds no literal and no value from the data but the names of partitions. */
-export interface Report extends Declaration, Examination, Omit<Changes, "outside" | "without_appends"> {
+export interface Report
+  extends Declaration,
+    Examination,
+    Omit<Changes, "outside_before" | "outside" | "without_appends"> {
   format: typeof REPORT_FORMAT;
   id: string;
   source: string;
@@ -78,7 +81,7 @@ export async function readReport(store: Store, id: string): Promise<Report | und
     entryOf(entries, "abandoned"),
   ];
   if (!begun) return undefined;
-  const { reason, where, expect_unchanged, layout_version } = begun.summary;
+  const { reason, where, expect_unchanged, no_appends, layout_version } = begun.summary;
   const {
     checks = [],
     findings = [],
@@ -98,11 +101,11 @@ export async function readReport(store: Store, id: string): Promise<Report | und
     ...{ id, source: begun.source, table: begun.table_name },
     state: ended?.summary.verdict ?? (abandoned ? "abandoned" : "open"),
     generated_at: new Date().toISOString(),
-    ...{ reason, where, expect_unchanged, layout_version },
+    ...{ reason, where, expect_unchanged, no_appends, layout_version },
     begun: actOf(begun),
     ended: ended ? actOf(ended) : null,
     abandoned: abandoned ? { ...actOf(abandoned), ...abandoned.summary } : null,
-    before: sideOf(begun.evidence.census, begun.evidence.outside),
+    before: sideOf(begun.evidence.census, changes?.outside_before ?? begun.evidence.outside),
     after: census ? { ...sideOf(census, outside), without_appends } : null,
     ...{ checks, partitions, files, columns, findings, hazards, unchecked, queries },
     bytes_read: {

@@ -21,7 +21,6 @@ const LAST_LINES = {
   html: (seal: string) => `<!-- prunewatch-seal ${seal} -->\n`,
   csv: (seal: string, width: number) => `prunewatch-seal,${seal}${",".repeat(width - 2)}\r\n`,
 };
-const LAST_LINE = /^(?:<!-- prunewatch-seal ([\da-f]+) -->\n|prunewatch-seal,([\da-f]+),*\r\n)$/;
 
 /** Keys in order and no spaces, so that a formatter changes nothing. */
 function canonical(value: unknown): string {
@@ -50,8 +49,11 @@ export function signReport(report: Report, signer: Signer): SignedReport {
 
 /** `body` ends with a line break. Its seal is a last line: a comment in HTML, and a row in CSV. */
 export function signDocument(format: keyof typeof LAST_LINES, body: string, report: Report, signer: Signer): string {
-  const seal = Buffer.from(JSON.stringify(sealOf(body, report, signer))).toString("hex");
-  return body + LAST_LINES[format](seal, widthOf(body));
+  return withSeal(format, body, sealOf(body, report, signer));
+}
+
+function withSeal(format: keyof typeof LAST_LINES, body: string, seal: Seal): string {
+  return body + LAST_LINES[format](Buffer.from(JSON.stringify(seal)).toString("hex"), widthOf(body));
 }
 
 const widthOf = (csv: string): number => csv.slice(0, csv.indexOf("\n")).split(",").length;
@@ -61,22 +63,35 @@ export function openSeal(text: string): Seal | undefined {
   try {
     const { body, seal } = text.trimStart().startsWith("{") ? partsOfJson(text.trimStart()) : partsOfDocument(text);
     const { signature, ...claims } = sealSchema.parse(seal);
+    // The schema passes over a key named __proto__.
+    if (canonical(seal) !== canonical({ ...claims, signature })) return undefined;
     return isSignedBy(claims.key, messageOf(body, claims), signature) ? { ...claims, signature } : undefined;
   } catch {
     return undefined;
   }
 }
 
+/** Whether all readers take from the text what was signed. `JSON.parse` alone makes one value of many texts. */
+function saysPlainly(text: string, value: unknown): boolean {
+  const skeletonOf = (json: string): string => json.replace(/\\./g, "").replace(/"[^"]*"/g, '"');
+  const [given, signed] = [text, JSON.stringify(value)].map(skeletonOf) as [string, string];
+  // With a repeated key there are more strings. A parser takes its last value, and a person may read the first.
+  const isRepeated = given.split('"').length !== signed.split('"').length;
+  // 1e999 is signed as null, and -0 and 1.00000000000000001 as whole numbers.
+  const isRespelt = given.match(/-?\d[\d.eE+-]*/g)?.some((number) => JSON.stringify(Number(number)) !== number);
+  const hidesWords = text.match(/\\(u....|.)/g)?.some((escaped) => /[a-z\d]/i.test(JSON.parse(`"${escaped}"`)));
+  return !isRepeated && !isRespelt && !hidesWords;
+}
+
 function partsOfJson(text: string): { body: string; seal: unknown } {
   const whole = JSON.parse(text);
-  // A parser takes the last of two equal keys, and a person may read the first.
-  const strings = (json: string): number => json.replace(/\\./g, "").replace(/[^"]+/g, "").length;
   const { seal, ...report } = whole;
-  return { body: canonical(report), seal: strings(text) === strings(JSON.stringify(whole)) ? seal : undefined };
+  return { body: canonical(report), seal: saysPlainly(text, whole) ? seal : undefined };
 }
 
 function partsOfDocument(text: string): { body: string; seal: unknown } {
-  const start = text.lastIndexOf("\n", text.length - 2) + 1;
-  const [, inHtml, inCsv] = LAST_LINE.exec(text.slice(start)) ?? [];
-  return { body: text.slice(0, start), seal: JSON.parse(Buffer.from(inHtml ?? inCsv ?? "", "hex").toString()) };
+  const body = text.slice(0, text.lastIndexOf("\n", text.length - 2) + 1);
+  const [, hex = ""] = /prunewatch-seal.([\da-f]+)/.exec(text.slice(body.length)) ?? [];
+  const seal = JSON.parse(Buffer.from(hex, "hex").toString());
+  return { body, seal: text === withSeal(body.startsWith("<") ? "html" : "csv", body, seal) ? seal : undefined };
 }

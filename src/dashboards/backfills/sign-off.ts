@@ -1,23 +1,12 @@
 import type { Context } from "hono";
 import { z } from "zod";
-import type { Actor } from "../../core/backfill.js";
 import { appendEntry, checkLedger, entryOf, lockLedger, readEntries } from "../../store/backfills/ledger.js";
 import type { Store } from "../../store/schema.js";
 import { parseInput, requireRole, typedText } from "../caller.js";
-import { actorOf, by, idOf, MAX_REASON_LENGTH, refusal, unknown } from "./actions.js";
+import { actorOf, idOf, MAX_REASON_LENGTH, refusal, unknown } from "./actions.js";
+import { by, isSame, plain } from "./actor.js";
 
 const signing = z.object({ by, exception: typedText(MAX_REASON_LENGTH).optional() });
-
-/** Letter case, spacing and characters that cannot be seen do not make another person. */
-const plain = (name: string): string =>
-  name
-    .normalize("NFKC")
-    .toLowerCase()
-    .replace(/[\s\p{C}\p{Default_Ignorable_Code_Point}]/gu, "");
-
-const namesOf = ({ name, stated }: Actor): string[] => [name, stated ?? name].map(plain);
-
-const isSame = (one: Actor, other: Actor): boolean => namesOf(one).some((name) => namesOf(other).includes(name));
 
 export async function signOff(context: Context, store: Store, input: unknown): Promise<void> {
   const caller = requireRole(context, "sign_off");
@@ -29,11 +18,15 @@ export async function signOff(context: Context, store: Store, input: unknown): P
   await store.transaction().execute(async (transaction) => {
     await lockLedger(transaction);
     const entries = await readEntries(transaction, { backfill: id });
-    const [begun, ended] = [entryOf(entries, "begun"), entryOf(entries, "ended")];
+    const [begun, ended, abandoned] = [
+      entryOf(entries, "begun"),
+      entryOf(entries, "ended"),
+      entryOf(entries, "abandoned"),
+    ];
     if (!begun) throw unknown(id);
-    const state = ended?.summary.verdict ?? entryOf(entries, "abandoned")?.kind;
+    const state = ended?.summary.verdict ?? abandoned?.kind;
     if (!state) throw refusal(`Backfill ${id} has not ended, so there is nothing to sign off yet.`);
-    if ([begun, ended ?? begun].some((entry) => isSame(entry.actor, actor))) {
+    if ([begun, ended, abandoned].some((entry) => entry && isSame(entry.actor, actor))) {
       throw refusal(
         `${actor.stated ?? actor.name} is an author of backfill ${id}, and an author cannot sign off.`,
         403,

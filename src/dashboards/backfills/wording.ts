@@ -22,9 +22,9 @@ export const bytesOf = (bytes: number | null | undefined): string =>
 
 export const partitionName = (partition: string): string => partition || "(the whole table)";
 
-export function declared({ where, expect_unchanged }: Declaration): string {
+export function declared({ where, expect_unchanged, no_appends }: Declaration): string {
   const limits = [where !== null && `Only rows where ${where}`, expect_unchanged && "No change of content"];
-  return limits.filter(Boolean).join(". ") || "Any change of content";
+  return `${limits.filter(Boolean).join(". ") || "Any change of content"}${no_appends ? ". No appends" : ""}`;
 }
 
 export function headline({ state, fault }: Report): string {

@@ -48,10 +48,11 @@ export async function watchArrivals(desk: Desk, backfill: OpenBackfill, listing:
   const added = listing.files.filter(({ path, state }) => state !== "unfinished" && !paths.has(path));
   if (added.length === 0) return;
   const scope = await scopeNow(desk, backfill, listing);
+  const open = new Set(backfill.neighbours.flatMap(({ id, isOpen }) => (isOpen ? id : [])));
   await readNewFiles(
     desk,
     backfill,
     scope,
-    added.filter((file) => !scope.cededTo(file)),
+    added.filter((file) => !scope.sharedWith(file)?.some((id) => open.has(id))),
   );
 }

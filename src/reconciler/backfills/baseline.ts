@@ -1,7 +1,7 @@
 import type { CandidateFiles, Census, Declaration } from "../../core/backfill.js";
 import type { RunSummary } from "../../core/verdict.js";
 import type { ColumnTypes, PartitionValues } from "../../engines/content-reader.js";
-import { readWork } from "../../store/backfills/jobs.js";
+import { readJob, readWork } from "../../store/backfills/jobs.js";
 import { digestOf, entryOf, readEntries } from "../../store/backfills/ledger.js";
 import type { Neighbour } from "../../store/backfills/schema.js";
 import type { Store } from "../../store/schema.js";
@@ -12,6 +12,8 @@ import { byPartition, type MeasuredFile, totalsOf } from "./table-file.js";
 /** What `begin` leaves for `end`. The ledger holds its digest. */
 export interface Baseline {
   declaration: Declaration;
+  /** For digests of partitions' names that are kept where values may not be. */
+  salt: string;
   predicate: string | null;
   files: MeasuredFile[];
   partitions: { partition: string; values: PartitionValues }[];
@@ -22,7 +24,11 @@ export interface Baseline {
   runs: { sample_id: number; run: RunSummary | null; files?: CandidateFiles }[];
 }
 
-export type OpenBackfill = Baseline & { id: string; begun_at: string; neighbours: Neighbour[] };
+export type OpenBackfill = Baseline & {
+  id: string;
+  begun_at: string;
+  neighbours: (Neighbour<MeasuredFile> & { isOpen: boolean })[];
+};
 
 export async function readBaseline(store: Store, id: string): Promise<OpenBackfill> {
   const work = await readWork(store, id);
@@ -30,7 +36,12 @@ export async function readBaseline(store: Store, id: string): Promise<OpenBackfi
   if (!work?.baseline) throw new TableProblem("What begin recorded has been erased.");
   if (digestOf(work.baseline) !== begun?.evidence.baseline_digest)
     throw new TableProblem("What begin recorded has been altered.");
-  return { ...JSON.parse(work.baseline), id, begun_at: begun.at, neighbours: work.neighbours };
+  const neighbours = [];
+  for (const neighbour of work.neighbours) {
+    const phase = (await readJob(store, neighbour.id))?.phase;
+    neighbours.push({ ...neighbour, isOpen: phase === "open" || phase === "ending" });
+  }
+  return { ...JSON.parse(work.baseline), id, begun_at: begun.at, neighbours };
 }
 
 /** The predicate, if the rows outside it have to be told apart. They need not be when all rows must stay. */

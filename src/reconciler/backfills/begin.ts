@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { storable } from "../../core/text.js";
 import type { ColumnTypes, FileContent } from "../../engines/content-reader.js";
 import { keepContents } from "../../store/backfills/files.js";
@@ -42,16 +43,17 @@ async function open(desk: Desk, job: Job): Promise<undefined> {
   const { result, listing, moved } = await onStillFiles(
     desk,
     (listing) => read(desk, job, predicate, others, listing),
-    ({ scope }, { files }) => files.filter((file) => !isUnderWay(file) && !scope.cededTo(file)),
+    ({ scope }, { files }) => files.filter((file) => !isUnderWay(file) && scope.sharedWith(file)?.length === 0),
   );
   if (moved.length > 0)
     throw new TableProblem("The table's files keep being rewritten. Begin before the backfill writes.");
   if (others.length === 0) await noteUndeclared(desk, listing);
 
-  const { files, types, neighbours } = result;
+  const { files, types, neighbours, scope } = result;
   const baseline: Baseline = {
     ...{ declaration, predicate, files, types: { ...columnsOf(files), ...types } },
     partitions: [...new Map(listing.files.map(({ partition, values }) => [partition, { partition, values }])).values()],
+    salt: randomUUID(),
     audits: listing.units.map(({ key }) => key),
     runs: await runQueriesPruned(desk, id, listing),
   };
@@ -61,9 +63,10 @@ async function open(desk: Desk, job: Job): Promise<undefined> {
   const { checksum, ...size } = census.totals;
   await advance(store, id, ["beginning"], { phase: "open" }, async (transaction) => {
     await updateWork(transaction, id, { baseline: text });
+    const found = files.filter((file) => scope.placementOf(file) !== "outside");
     for (const neighbour of neighbours) {
       await addNeighbour(transaction, id, neighbour);
-      await addNeighbour(transaction, neighbour.id, { id, predicate: predicate ?? "true" });
+      await addNeighbour(transaction, neighbour.id, { id, predicate: predicate ?? "true", found });
     }
     const evidence = { census, outside, baseline_digest: digestOf(text), bytes_read: desk.bytesRead };
     const entry = { ...table, backfill: id, actor: job.author, summary: { ...declaration, ...size }, evidence };

@@ -1,14 +1,14 @@
 import { type Check, type EndSummary, type Examination, type LedgerBodies, verdictOf } from "../../core/backfill.js";
 import { addKnownFiles, forgetKnownFiles } from "../../store/backfills/files.js";
-import { advance, type Job } from "../../store/backfills/jobs.js";
-import { appendEntry } from "../../store/backfills/ledger.js";
+import { advance, handBack, type Job } from "../../store/backfills/jobs.js";
+import { appendEntry, UNNAMED } from "../../store/backfills/ledger.js";
 import { readExposure } from "../../store/backfills/queries.js";
 import { recordLabel } from "../../store/layout-labels.js";
 import { countAttempt } from "./attempt.js";
 import { readBaseline } from "./baseline.js";
 import { type Desk, keepProblem, TableProblem } from "./desk.js";
 import { type Examined, examine } from "./examine.js";
-import { lookForFixes } from "./fix.js";
+import { lookForFixes, noteUnfixed } from "./fix.js";
 import { asStored, without } from "./table-file.js";
 
 type Evidence = LedgerBodies["ended"]["evidence"];
@@ -25,6 +25,7 @@ export async function end(desk: Desk, job: Job): Promise<void> {
   const summary = summarise(evidence, desk.bytesRead);
   // Before this one is seen to have ended, so that whoever waits for it finds the earlier report complete.
   if (summary.verdict === "passed") await lookForFixes(desk, await desk.list(), id);
+  evidence.checks.push(...(await noteUnfixed(desk)));
 
   const phase = summary.verdict === "failed" ? "faulty" : "closed";
   const change = {
@@ -33,12 +34,13 @@ export async function end(desk: Desk, job: Job): Promise<void> {
     rechecked_snapshot: evidence.census?.snapshot,
   } as const;
   const hasEnded = await advance(store, id, ["ending"], change, async (transaction) => {
-    const entry = { ...table, backfill: id, actor: job.ender ?? job.author, summary, evidence };
+    const entry = { ...table, backfill: id, actor: job.ender ?? UNNAMED, summary, evidence };
     await appendEntry(transaction, { kind: "ended", ...entry }, examined?.values);
     if (declaration.layout_version !== null) {
       await recordLabel(transaction, { ...table, layout_version: declaration.layout_version, given_by: "backfill" });
     }
     if (!examined) return;
+    if (examined.left) await handBack(transaction, id, examined.left);
     await forgetKnownFiles(transaction, table, "in", without(examined.before, examined.after).map(asStored));
     await addKnownFiles(transaction, table, examined.after.filter(({ state }) => state !== "unfinished").map(asStored));
   });

@@ -1,4 +1,4 @@
-import { verdictOf } from "../../core/backfill.js";
+import { type Check, verdictOf } from "../../core/backfill.js";
 import { advance, type Job, readJobs, updateJob } from "../../store/backfills/jobs.js";
 import { appendEntry, entryOf, readEntries, SERVICE } from "../../store/backfills/ledger.js";
 import { readExposure, withEarlier } from "../../store/backfills/queries.js";
@@ -13,7 +13,7 @@ const RECHECK_SHARE = 0.05;
 const RECHECK_MS = 30 * 86_400_000;
 
 /**
- * Makes the checks of each failed backfill again, once its table has changed. `passed` is a backfill that has just
+ * Makes again the checks that a backfill failed, once its table has changed. `passed` is a backfill that has just
  * done so. Gives whether any is waiting for its next turn.
  */
 export async function lookForFixes(desk: Desk, listing: Listing, passed?: string): Promise<boolean> {
@@ -37,16 +37,19 @@ export async function lookForFixes(desk: Desk, listing: Listing, passed?: string
 
 async function recheck(desk: Desk, { id, fault }: Job, passed: string | undefined): Promise<void> {
   const { store, table } = desk;
-  const earlier = entryOf(await readEntries(store, { backfill: id }), "ended")?.evidence.exposure;
+  const ended = entryOf(await readEntries(store, { backfill: id }), "ended")?.evidence;
+  const earlier = ended?.exposure;
   if (!fault || !earlier) return;
-  const { examination, census } = await examine(desk, await readBaseline(store, id), fault.samples);
+  const { examination, census, appends } = await examine(desk, await readBaseline(store, id), fault);
+  const impostors = new Set(fault.impostors);
+  if (appends.some(({ version }) => impostors.has(version))) return;
   const { queries } = examination;
   // A later backfill answers for its own changes of content, but it cannot excuse those of this one.
   const checks = examination.checks.filter(({ name }) => name !== "content" || fault.content || !passed);
   const isRerun = fault.samples.length === 0 || queries.some(({ sample_id }) => fault.samples.includes(sample_id));
   if (verdictOf(checks) !== "passed" || (!isRerun && fault.audits.length === 0)) return;
 
-  const shapes = [...queries, ...earlier.shapes].map(({ query_hash }) => query_hash);
+  const shapes = [...ended.queries, ...earlier.shapes].map(({ query_hash }) => query_hash);
   const exposure = withEarlier(await readExposure(store, table, shapes, earlier.from), earlier);
   const summary = { by_backfill: passed ?? null, exposed_runs: exposure.runs };
   const entry = {
@@ -59,4 +62,14 @@ async function recheck(desk: Desk, { id, fault }: Job, passed: string | undefine
   await advance(store, id, ["faulty"], { phase: "closed" }, (transaction) =>
     appendEntry(transaction, { kind: "fixed", ...entry }),
   );
+}
+
+/** For the report of another backfill on the table. */
+export async function noteUnfixed({ store, table }: Desk): Promise<Check[]> {
+  return (await readJobs(store, table, ["faulty"])).map(({ id }) => ({
+    name: "table",
+    result: "not_checked",
+    detail: `Backfill ${id} failed on this table, and no fix of it has been seen. This verdict does not clear it.`,
+    places: [],
+  }));
 }

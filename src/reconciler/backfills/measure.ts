@@ -49,7 +49,8 @@ export async function measure(desk: Desk, files: ListedFile[], method: Method): 
     const rows = batch.flatMap((file, index) => {
       const content = contents[index];
       if (!content || "problem" in content) return [];
-      return { key: contentKey(file, method.types), content: { columns: content.columns, all: content.all } };
+      const { columns, spellings, all } = content;
+      return { key: contentKey(file, method.types), content: { columns, spellings, all } };
     });
     await recordContents(desk.store, desk.table, rows);
     for (const [index, file] of batch.entries()) {

@@ -48,18 +48,17 @@ export async function runQueriesPruned(desk: Desk, backfill: string, listing: Li
   return runs;
 }
 
-/** Reruns the table's queries on all its files, with pruning on and off. Those that `failed` before must now match. */
+/** Reruns the table's queries on all its files, with pruning on and off. Given those that `failed`, only them. */
 export async function replayQueries(
   desk: Desk,
   backfill: OpenBackfill,
-  failed: number[],
   listing: Listing,
+  failed?: number[],
 ): Promise<Replays> {
+  if (failed?.length === 0) return { checks: [], queries: [], mismatches: [] };
   const before = new Map(backfill.runs.map(({ sample_id, run }) => [sample_id, run]));
-  const all = await recorded(
-    desk,
-    [...new Set([...failed, ...before.keys()])].slice(0, Math.max(failed.length, MOST_QUERIES - ROOM_FOR_NEW)),
-  );
+  const required = failed ?? [...before.keys()].slice(0, MOST_QUERIES - ROOM_FOR_NEW);
+  const all = (await recorded(desk, required)).filter(({ sample_id }) => failed?.includes(sample_id) ?? true);
   const queries: ReplayedQuery[] = [];
   const mismatches: Outcome[] = [];
   let [open, retries] = [0, RETRIES];
@@ -88,10 +87,9 @@ export async function replayQueries(
     if (verdict === "mismatch") mismatches.push(outcome);
     // A query that ran at begin, and no longer does, was broken by the backfill. One that never ran was not.
     const hasBroken = reason === "engine_error" ? run !== null : reason === "not_replayable" && Boolean(run);
-    if (PASSING_OBSTACLES.includes(reason) || hasBroken || outcome.outage || (reason && failed.includes(sample_id)))
-      open++;
+    if (PASSING_OBSTACLES.includes(reason) || hasBroken || outcome.outage || (reason && failed)) open++;
   }
-  return { checks: checksOf(queries, open, all[0]?.candidates ?? 0), queries, mismatches };
+  return { checks: checksOf(queries, open, failed ? all.length : (all[0]?.candidates ?? 0)), queries, mismatches };
 }
 
 async function candidateFiles(

@@ -8,8 +8,8 @@ type Partitioned = Pick<ListedFile, "partition" | "values">;
 /** Which partitions a backfill may change, as far as their values tell. */
 export interface Scope {
   placementOf(file: Pick<ListedFile, "partition">): Placement;
-  /** The overlapping backfill that answers for a partition which lies outside this one. */
-  cededTo(file: Pick<ListedFile, "partition">): string | undefined;
+  /** The overlapping backfills that take a partition which lies outside this one. Undefined if it was not placed. */
+  sharedWith(file: Pick<ListedFile, "partition">): string[] | undefined;
 }
 
 export async function scopeOf(
@@ -25,14 +25,14 @@ export async function scopeOf(
     return new Map([...partitions.keys()].map((partition, index) => [partition, placements[index]]));
   };
   const own = predicate === null ? undefined : await place(predicate);
-  const ceded = new Map<string, string>();
+  const shared = new Map([...partitions.keys()].map((partition): [string, string[]] => [partition, []]));
   for (const neighbour of neighbours) {
     for (const [partition, placement] of await place(neighbour.predicate)) {
-      if (placement !== "outside" && own?.get(partition) === "outside") ceded.set(partition, neighbour.id);
+      if (placement !== "outside" && own?.get(partition) === "outside") shared.get(partition)?.push(neighbour.id);
     }
   }
   return {
     placementOf: ({ partition }) => own?.get(partition) ?? "inside",
-    cededTo: ({ partition }) => ceded.get(partition),
+    sharedWith: ({ partition }) => shared.get(partition),
   };
 }

@@ -87,3 +87,9 @@ export async function readCleanAudits(store: Store, source: string, keys: string
     .execute();
   return new Set(rows.map(({ key }) => key));
 }
+
+/** The keys of the source's audits that found a false claim. */
+export async function readUnsoundAudits(store: Store, source: string): Promise<Set<string>> {
+  const audits = store.selectFrom("prunewatch.file_audits").select("key").where("source", "=", source);
+  return new Set((await audits.where("findings", ">", 0).execute()).map(({ key }) => key));
+}

@@ -1,5 +1,6 @@
 import { type Selectable, sql, type Updateable } from "kysely";
 import type { Actor, Declaration, TableName } from "../../core/backfill.js";
+import { cleaned } from "../rows-of.js";
 import type { Store } from "../schema.js";
 import { appendEntry } from "./ledger.js";
 import type { BackfillTables, Neighbour, Phase } from "./schema.js";
@@ -121,9 +122,22 @@ export async function updateWork(store: Store, id: string, change: Partial<Omit<
 export async function addNeighbour(store: Store, id: string, neighbour: Neighbour): Promise<void> {
   await store
     .updateTable("prunewatch_private.backfill_work")
-    .set({ neighbours: sql`neighbours || ${JSON.stringify([neighbour])}::text::jsonb` })
+    .set({ neighbours: sql`neighbours || ${JSON.stringify(cleaned([neighbour]))}::text::jsonb` })
     .where("id", "=", id)
     .execute();
+}
+
+/** Tells a backfill's neighbours how it left its partitions. */
+export async function handBack(store: Store, id: string, left: object[]): Promise<void> {
+  for (const other of (await readWork(store, id))?.neighbours ?? []) {
+    const theirs = (await readWork(store, other.id))?.neighbours ?? [];
+    const neighbours = cleaned(theirs.map((neighbour) => (neighbour.id === id ? { ...neighbour, left } : neighbour)));
+    await store
+      .updateTable("prunewatch_private.backfill_work")
+      .set({ neighbours: sql`${JSON.stringify(neighbours)}::text::jsonb` })
+      .where("id", "=", other.id)
+      .execute();
+  }
 }
 
 async function eraseWork(store: Store, id: string): Promise<void> {

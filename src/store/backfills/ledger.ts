@@ -8,6 +8,9 @@ const PAGE = 500;
 
 export const SERVICE: Actor = { name: "prunewatch", stated: null };
 
+/** Whoever ended a backfill with no token and no `--by`. */
+export const UNNAMED: Actor = { name: "(not stated)", stated: null };
+
 export type Kind = keyof LedgerBodies;
 
 export interface Head {

@@ -12,12 +12,20 @@ export interface Fault {
   audits: string[];
   samples: number[];
   content: boolean;
+  /** Where the content or the metadata was wrong, as salted digests, since a partition's name is a value. */
+  partitions: string[];
+  /** The versions of the files that must never be taken for appends. */
+  impostors: string[];
 }
 
 /** A backfill that was open on the same table at some time, on other partitions. */
-export interface Neighbour {
+export interface Neighbour<File = unknown> {
   id: string;
   predicate: string;
+  /** The files in its partitions when it began, unless it began first. */
+  found?: File[];
+  /** And when it ended, if they were checked. */
+  left?: File[];
 }
 
 export interface BackfillTables {

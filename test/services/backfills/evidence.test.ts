@@ -64,6 +64,18 @@ describe("reports", () => {
 
     expect(openSeal(JSON.stringify(Object.fromEntries(Object.entries(report).reverse())))).toEqual(report.seal);
     expect(openSeal(json.replace("{", '{"state": "failed",'))).toBeUndefined();
+    for (const [from, to] of [
+      [/: null/, ": 1e999"],
+      [/: 0\b/, ": -0"],
+      [/: 600\b/, ": 600.00000000000000001"],
+      ['"passed"', '"\\u0070assed"'],
+      ['"seal": {', '"seal": {"__proto__": "approved",'],
+    ]) {
+      expect(openSeal(json.replace(from, to)), to).toBeUndefined();
+    }
+    expect(openSeal(json.replaceAll("<", "\\u003c"))).toBeDefined();
+    for (const edited of [csv.replace(/\r\n$/, ",\r\n"), html.replace(/ -->\n$/, "0 -->\n")])
+      expect(openSeal(edited)).toBeUndefined();
     for (const seal of [
       { ledger_head: { seq: 1, hash: "" } },
       { note: "approved" },
@@ -200,6 +212,20 @@ describe("sign-off", () => {
       state: "failed",
       sign_offs: [{ by: { name: "cy" }, exception: "day 1 was due to go" }],
     });
+  });
+
+  test("nobody acts under a blank name or the service's, and an end that names nobody is not the author's", async () => {
+    const { table, backfill, url } = await start();
+    for (const by of ["\u200b", "\u2800 ", "prunewatch", "Prune\u200bWatch", "(not stated)"])
+      await expect(table.begin({ by })).rejects.toThrow(/must not be empty|keeps for itself/);
+    await table.begin();
+    expect((await table.end()).ended.by.name).toBe("(not stated)");
+
+    await table.begin({}, "left");
+    await backfill(["abandon", "left", "--by", "bo", "--reason", "r"]);
+    const sign = (by, exception) => signOffBackfill("left", { url, by, exception });
+    await expect(sign("bo", "fine")).rejects.toThrow(/author cannot/);
+    await expect(sign("cy", "\u200b")).rejects.toThrow(/must not be empty/);
   });
 
   test("with tokens, the actor is the token's name, whatever --by says", async () => {

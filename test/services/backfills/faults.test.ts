@@ -66,7 +66,7 @@ test("stale statistics fail, and the report gains the queries exposed and the ve
   await sql`TRUNCATE prunewatch.spans, prunewatch.samples CASCADE`.execute(store);
   const { state, fault } = await table.report("stale");
   expect([state, fault.exposure.runs, fault.fix.by_backfill]).toEqual(["failed", 2, "fix"]);
-  expect(fault.fix.queries.map(({ verdict }) => verdict)).toEqual(["match", "match"]);
+  expect(fault.fix.queries.map(({ verdict }) => verdict)).toEqual(["match"]);
   const labels = await store.selectFrom("prunewatch.layout_labels").selectAll().execute();
   expect(labels).toMatchObject([{ table_name: table.name, layout_version: "mended", given_by: "backfill" }]);
 });

@@ -2,7 +2,7 @@ import { copyFileSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { changes, details, expectFailure, rows, startLake } from "./support.js";
 
-const { begun, newTable } = await startLake(20);
+const { begun, newTable } = await startLake(21);
 const DAY_2 = ["day=2/a.parquet", "day=2/b.parquet"];
 
 describe("--where", () => {
@@ -90,10 +90,13 @@ describe("--where", () => {
     expect(changes(report)).toMatchObject({ "day=3/moved.parquet": "added", "day=3/late.parquet": "appended" });
   });
 
-  test("a replacement that spills over the edge is no append", async () => {
+  test("a replacement that spills over the edge is incomplete, and fails with --no-appends", async () => {
     const table = await begun("fillFlat", { where: "id < 100" });
     await table.compact(["a.parquet"], "new.parquet", "SELECT * REPLACE (id + 1 AS id, 0 AS amount) FROM t");
-    await expectFailure(table, /replaced by 1 file with rows outside it too/);
+    expect((await table.end()).state).toBe("incomplete");
+    const strict = await begun("fillFlat", { where: "id < 100", appends: false });
+    await strict.compact(["a.parquet"], "new.parquet", "SELECT * REPLACE (id + 1 AS id, 0 AS amount) FROM t");
+    await expectFailure(strict, /outside --where changed/);
   });
 
   test("a damaged file may be replaced inside it, but not outside", async () => {

@@ -25,6 +25,8 @@ export interface BeginOptions extends Options {
   reason: string;
   where?: string;
   expectUnchanged?: boolean;
+  /** False with `--no-appends`. */
+  appends?: boolean;
   layoutVersion?: string;
 }
 
@@ -41,9 +43,10 @@ export async function beginBackfill(id: string, options: BeginOptions): Promise<
     reason,
     where,
     expectUnchanged: expect_unchanged,
+    appends = true,
     layoutVersion: layout_version,
   } = options;
-  const body = { id, source, table, by, reason, where, expect_unchanged, layout_version };
+  const body = { id, source, table, by, reason, where, expect_unchanged, no_appends: !appends, layout_version };
   const { phase, refusal } = await untilDone(
     url,
     id,

@@ -47,17 +47,34 @@ export function differencesOf(copy: Footers, table: Footers): string[] {
     pairs.filter(({ before, after }) => has(before) && !has(after)).map(({ before }) => before.name);
   const keys = [...table.keys].filter((key) => !copy.keys.has(key));
   // Parquet itself knows only UTC.
-  const zoned = table.columns.filter(({ type }) => keys.includes(ARROW_SCHEMA) && type.name === "timestamp" && type.utc);
+  const zoned = table.columns.filter(
+    ({ type }) => keys.includes(ARROW_SCHEMA) && type.name === "timestamp" && type.utc,
+  );
   const sentence = (start: string, items: string[]): string[] =>
     items.length > 0 ? [`${start}: ${[...new Set(items)].join(", ")}.`] : [];
   return [
     ...sentence("DuckDB changes these types, which can lose precision", retyped),
     ...sentence("Only some files have these columns, and in a copy SELECT * shows them", table.patchyColumns),
-    ...sentence("These columns lose their page index", lost((column) => column.pageIndexes)),
-    ...sentence("These columns lose their bloom filter", lost((column) => column.bloomFilters)),
-    ...sentence("These columns become nullable", lost((column) => column.isRequired)),
-    ...sentence("These columns lose their field id", lost((column) => column.hasFieldId)),
+    ...sentence(
+      "These columns lose their page index",
+      lost((column) => column.pageIndexes),
+    ),
+    ...sentence(
+      "These columns lose their bloom filter",
+      lost((column) => column.bloomFilters),
+    ),
+    ...sentence(
+      "These columns become nullable",
+      lost((column) => column.isRequired),
+    ),
+    ...sentence(
+      "These columns lose their field id",
+      lost((column) => column.hasFieldId),
+    ),
     ...sentence("This key-value metadata is dropped", keys),
-    ...sentence("These columns lose any time zone that Arrow's schema gave them, and read as UTC", zoned.map(({ name }) => name)),
+    ...sentence(
+      "These columns lose any time zone that Arrow's schema gave them, and read as UTC",
+      zoned.map(({ name }) => name),
+    ),
   ];
 }

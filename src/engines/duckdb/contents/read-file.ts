@@ -11,6 +11,7 @@ export interface Relation {
   sql: string;
   /** By lower-case name. */
   columns: [string, DuckDBType][];
+  spellings: string[];
 }
 
 async function relationOf(connection: DuckDBConnection, sql: string): Promise<Relation> {
@@ -19,8 +20,15 @@ async function relationOf(connection: DuckDBConnection, sql: string): Promise<Re
     statement.columnName(index).toLowerCase(),
     statement.columnType(index),
   ]);
+  const spellings = columns.flatMap(([, type], index) => spellingsOf(statement.columnName(index), type));
   statement.destroySync();
-  return { sql, columns };
+  return { sql, columns, spellings };
+}
+
+function spellingsOf(name: string, type: DuckDBType): string[] {
+  if ("valueType" in type) return spellingsOf(name, type.valueType);
+  if (!("entryNames" in type)) return [name];
+  return [name, ...type.entryTypes.flatMap((inner, index) => spellingsOf(`${name}.${type.entryNames[index]}`, inner))];
 }
 
 /** A file's rows as rows of its table: with its partition's values, and NULL for any `wanted` column that it lacks. */
@@ -42,7 +50,7 @@ export async function rowsOf(
   );
   const whole =
     constants.length > 0 ? await relationOf(connection, `SELECT *, ${constants.join(", ")} ${scan}`) : stored;
-  return { ...whole, lacks };
+  return { ...whole, spellings: stored.spellings, lacks };
 }
 
 export async function readFile(
@@ -52,7 +60,7 @@ export async function readFile(
   predicate: Predicate | undefined,
 ): Promise<FileContent> {
   const isAsked = predicate && file.placement === "mixed";
-  const { sql, columns, lacks } = await rowsOf(connection, file, types, isAsked ? predicate.columns : []);
+  const { sql, columns, spellings, lacks } = await rowsOf(connection, file, types, isAsked ? predicate.columns : []);
   const all = namedColumns(columns);
   const unnamed = all.filter(({ name }) => !predicate?.columns.includes(name));
   const [inside, outside, rest] = [new ContentTally(), new ContentTally(), new ContentTally()];
@@ -80,6 +88,7 @@ export async function readFile(
     columns: Object.fromEntries(
       columns.flatMap(([name, type]) => (lacks.includes(name) ? [] : [[name, String(type)]])),
     ),
+    spellings,
     all: merge([inside.content, outside.content]),
     ...(predicate && { outside: outside.content, rest: rest.content }),
   };

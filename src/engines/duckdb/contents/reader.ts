@@ -1,4 +1,5 @@
 import type { DuckDBConnection } from "@duckdb/node-api";
+import { LOSSY } from "../../../core/backfill.js";
 import { firstLineOf, UsageError } from "../../../core/errors.js";
 import type { Source } from "../../../core/source.js";
 import { bringToDisk } from "../../../metadata/files/local-copies.js";
@@ -7,6 +8,7 @@ import { type DataFile, filesOpened } from "../../../metadata/files/table.js";
 import { footerFacts } from "../../../metadata/parquet/footer-facts.js";
 import type { ContentReader, FileContent, ReaderRequest } from "../../content-reader.js";
 import { findCauseInFiles } from "../../file-cause.js";
+import { lossyColumns } from "../lossy-columns.js";
 import { deskFor, sandboxFor } from "../workbench.js";
 import { type Predicate, parseConditions } from "./conditions.js";
 import { placePartitions } from "./place.js";
@@ -59,6 +61,7 @@ export const read: ContentReader["read"] = async (request, text, files) => {
   const contents: (FileContent | { problem: string })[] = [];
   for (const file of files) {
     try {
+      if ((await lossyColumns(onDisk(file.file))).length > 0) throw new Error(LOSSY);
       await requireTrueNullCounts(file.file, onDisk(file.file), request.source);
       contents.push(await readFile(connection, { ...file, file: onDisk(file.file) }, request.types, predicate));
     } catch (error) {

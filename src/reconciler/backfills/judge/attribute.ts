@@ -93,6 +93,16 @@ export function attributeByPartition({ gone, added }: Difference): Attribution {
   return { appended: added.filter(({ partition }) => !touched.has(partition)), absorbed: [], unbalanced: [] };
 }
 
+/** With `--no-appends` every new file is the backfill's, and one that came and went was a step of it. */
+export function attributeAll({ gone, rewritten, added }: Difference, lens: Lens | undefined): Attribution {
+  const none = { appended: [], absorbed: [], unbalanced: [] };
+  if (!lens) return none;
+  const [old, inPlace, fresh] = [gone.filter(lens.sees), rewritten.filter(lens.sees), added.filter(lens.sees)];
+  const isOff = (account: Account): boolean => !lens.same(account.gone, [...account.rewritten, ...account.added]);
+  const unbalanced = accountsOf({ gone: old, rewritten: inPlace, added: fresh, passing: [] }).filter(isOff);
+  return isOff(together(unbalanced)) ? { ...none, unbalanced } : none;
+}
+
 /** The added and passing files with which the old rows equal the new, if there are such. */
 function balance({ gone, rewritten, added, passing }: Account, lens: Lens): MeasuredFile[] | undefined {
   if (lens.same(gone, [...rewritten, ...added])) return added;

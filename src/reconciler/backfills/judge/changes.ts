@@ -51,6 +51,7 @@ export function changesOf(
     partitions,
     files,
     without_appends,
+    outside_before: hasOutside ? new Lens("outside").total(before) : null,
     outside,
     columns: columnChanges(gone, without(own, before), [...before, ...absorbed]),
   };

@@ -17,9 +17,35 @@ export function columnChanges(gone: MeasuredFile[], written: MeasuredFile[], had
   const listed = (types: Set<string> | undefined): string | null => (types ? [...types].join(" or ") : null);
   const dropped = [...old.keys()].filter((column) => !now.has(column));
   const novel = [...now].filter(([column, types]) => [...types].some((type) => !known.get(column)?.has(type)));
-  return [...dropped, ...novel.map(([column]) => column)].map((column) => ({
+  const changes = [...dropped, ...novel.map(([column]) => column)].map((column) => ({
     column,
     before: listed(known.get(column)),
     after: listed(now.get(column)),
   }));
+  // A field within a column shows in that column's type.
+  const renames = [...respellings(gone, written)].filter(([name]) => now.has(name.toLowerCase()));
+  return [
+    ...changes,
+    ...renames.flatMap(([name, was]) => [
+      { column: was, before: listed(old.get(name.toLowerCase())), after: null },
+      { column: name, before: null, after: listed(now.get(name.toLowerCase())) },
+    ]),
+  ];
+}
+
+/** Of its columns, and of those that its folders name. */
+export function spellingsOf({ spellings = [], path }: MeasuredFile): string[] {
+  return [...spellings, ...(path.match(/(?<=^|\/)[^/=]+(?==[^/]*\/)/g) ?? [])];
+}
+
+/** Each name that the written files have in another letter case than those they replace, with the old one. */
+export function respellings(gone: MeasuredFile[], written: MeasuredFile[]): Map<string, string> {
+  const old = new Set(gone.flatMap(spellingsOf));
+  const byLowerCase = new Map([...old].map((name) => [name.toLowerCase(), name]));
+  const renames = new Map<string, string>();
+  for (const name of written.flatMap(spellingsOf)) {
+    const was = byLowerCase.get(name.toLowerCase());
+    if (was !== undefined && !old.has(name)) renames.set(name, was);
+  }
+  return renames;
 }

@@ -7,7 +7,7 @@ const ALL = new Lens("all");
 const OUTSIDE = new Lens("outside");
 const REST = new Lens("rest");
 
-/** Appends that hold just the rows of some old files, as when a compaction leaves its inputs behind. */
+/** Appends that hold just the rows of some other files, as when a compaction leaves its inputs behind. */
 export function copiesAmong(appends: MeasuredFile[], before: MeasuredFile[], lens: Lens): MeasuredFile[] {
   const olds = before.filter((file) => lens.knows(file) && lens.sees(file));
   const news = appends.filter(lens.knows);
@@ -55,16 +55,13 @@ export function movedAmong(
 
 /**
  * Appends with rows on both sides of the predicate, where the old files had kept to one side and more rows inside have
- * gone than the backfill wrote. They may as well be its own output, spilling over the edge.
+ * gone than the backfill wrote. They may as well be its own output, spilling over the edge: nothing tells which.
  */
-export function straddlersAmong(
-  { gone, rewritten, added }: Difference,
-  { appended }: Attribution,
-): { files: MeasuredFile[]; isOnlyOutput: boolean } {
+export function straddlersAmong({ gone, rewritten, added }: Difference, { appended }: Attribution): MeasuredFile[] {
   const inside = (files: MeasuredFile[]): number => ALL.rows(files) - OUTSIDE.rows(files);
   const written = inside([...rewritten, ...without(added, appended)]);
   const isShort = written < inside(gone) && OUTSIDE.rows(gone) === 0;
-  return { files: isShort ? appended.filter((file) => inside([file]) > 0) : [], isOnlyOutput: written === 0 };
+  return isShort ? appended.filter((file) => inside([file]) > 0) : [];
 }
 
 /** Files that came and went, and whose rows are not known to be in the table. */
