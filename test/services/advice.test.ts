@@ -209,11 +209,11 @@ test.each([
 test("the metadata, nullability and time zones that a copy loses are named", async () => {
   const table = scratch();
   const columns = [
-    { name: "id", type: "INT32", nullable: false, data: times(20_000, (at) => (at * 7919) % 20_000) },
+    { name: "id", type: "INT32", data: times(20_000, (at) => (at * 7919) % 20_000) },
     { name: "v", type: "TIMESTAMP", data: times(20_000, (at) => new Date(1000 * at)) },
   ];
   const kvMetadata = ["owner", "ARROW:schema"].map((key) => ({ key, value: "x" }));
   writeColumns(join(table, "a.parquet"), columns, { kvMetadata });
   const text = describeAdvice(await adviseOn(table, LOOKUP)).join("\n");
-  expect(text).toMatch(/COPY.*become nullable: id\..*is dropped: owner, ARROW:schema\..*time zone.*: v\./s);
+  expect(text).toMatch(/COPY.*become required.*: id, v\..*is dropped: owner, ARROW:schema\..*time zone.*: v\./s);
 });

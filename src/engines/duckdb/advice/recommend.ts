@@ -68,6 +68,10 @@ export function differencesOf(copy: Footers, table: Footers): string[] {
       lost((column) => column.isRequired),
     ),
     ...sentence(
+      "These nullable columns become required wherever they hold no NULL",
+      lost((column) => !column.isRequired),
+    ),
+    ...sentence(
       "These columns lose their field id",
       lost((column) => column.hasFieldId),
     ),
