@@ -32,8 +32,16 @@ test.each([
   ["'secret, cut short"],
   ["'a\\' secret'", "clickhouse"],
   ['"secret"', "mysql"],
+  ...["# secret", "#!secret", "// it's secret", "-- a\rsecret"].map((comment) => [`${comment}\n'b'`, "clickhouse"]),
+  ["1 #secret", "mysql"],
+  ["1 # secret", "mariadb"],
 ])("%s leaves nothing behind", (literal, system = undefined) => {
   expect(shape(`SELECT * FROM t WHERE a = ${literal}`, system).text).toBe("select * from t where a = ?");
+});
+
+test("# and // stay operators where they are", () => {
+  expect(shape("SELECT a # b", "postgresql").text).toContain("b");
+  expect(shape("SELECT a // b", "duckdb").text).toContain("b");
 });
 
 test("no string can leak into a shape", () => {

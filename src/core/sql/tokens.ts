@@ -11,9 +11,9 @@ const ESCAPED_STRING = String.raw`'[^'\\]*(?:(?:\\[^]|'')[^'\\]*)*'?`;
 const DOLLAR_STRING = String.raw`\$(?<tag>(?:[\p{L}_][\p{L}\d_]*)?)\$[^]*?(?:\$\k<tag>\$|$)`;
 const NUMBER = String.raw`0[xb][\da-f_]+|(?:\d[\d_]*\.?[\d_]*|\.\d[\d_]*)(?:e[+-]?\d+)?`;
 
-function lexer(string: string, quoted: string): RegExp {
+function lexer(string: string, quoted: string, lineComment = String.raw`--[^\r\n]*`): RegExp {
   const alternatives = [
-    String.raw`(\s+|--[^\r\n]*|/\*)`,
+    String.raw`(\s+|${lineComment}|/\*)`,
     `(e${ESCAPED_STRING}|[bnx]?${string}|${DOLLAR_STRING}|${NUMBER})`,
     String.raw`([\p{L}_][\p{L}\p{M}\p{N}_$]*)`,
     `(${quoted})`,
@@ -24,11 +24,19 @@ function lexer(string: string, quoted: string): RegExp {
 }
 
 const STANDARD = lexer(PLAIN_STRING, PLAIN_STRING.replaceAll("'", '"'));
-const WITH_BACKSLASHES = lexer(
-  `(?:${ESCAPED_STRING}|${ESCAPED_STRING.replaceAll("'", '"')})`,
-  ESCAPED_STRING.replaceAll("'", "`"),
-);
-const BACKSLASH_SYSTEMS = new Set(["mysql", "mariadb", "clickhouse", "hive"]);
+const withBackslashes = (lineComment?: string): RegExp =>
+  lexer(
+    `(?:${ESCAPED_STRING}|${ESCAPED_STRING.replaceAll("'", '"')})`,
+    ESCAPED_STRING.replaceAll("'", "`"),
+    lineComment,
+  );
+const MYSQL = withBackslashes(String.raw`(?:--|#)[^\n]*`);
+const BACKSLASH_SYSTEMS = new Map([
+  ["mysql", MYSQL],
+  ["mariadb", MYSQL],
+  ["clickhouse", withBackslashes(String.raw`(?:--|#|//)[^\n]*`)],
+  ["hive", withBackslashes()],
+]);
 
 const STANDARD_SYSTEMS = new Set([
   "duckdb",
@@ -48,7 +56,7 @@ export function knowsLiteralsOf(system: string): boolean {
 
 /** Splits SQL without parsing it, and drops comments. `system` is a `db.system.name`. */
 export function tokenise(sql: string, system = ""): Token[] {
-  const pattern = BACKSLASH_SYSTEMS.has(system) ? WITH_BACKSLASHES : STANDARD;
+  const pattern = BACKSLASH_SYSTEMS.get(system) ?? STANDARD;
   const tokens: Token[] = [];
   pattern.lastIndex = 0;
   for (let match = pattern.exec(sql); match; match = pattern.exec(sql)) {
