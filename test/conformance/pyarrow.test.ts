@@ -11,7 +11,7 @@ import { narrowFooter, writeNumbers } from "../support/parquet.js";
 import { checker, conformance, HIDDEN, verdictsIn } from "./suite.js";
 
 const python = installed("python/bin/python");
-const TABLES = ["sound", "faulty", "busy", "exact", "huge", "nans"];
+const TABLES = ["sound", "faulty", "busy", "exact", "huge", "nans", "kinds"];
 const tools = checker(() => ({
   engine: "pyarrow",
   python,
@@ -20,6 +20,8 @@ const tools = checker(() => ({
 const { check, collector, configure, scratch } = tools;
 const folder = scratch();
 const read = (table, filters = null, columns = null) => JSON.stringify({ table, columns, filters });
+
+const [, documented] = /```python\n(.*?)```/s.exec(readFileSync("docs/engines.md", "utf8"));
 
 const WRITE = `
 import datetime, decimal, os, pyarrow as pa, pyarrow.parquet as pq
@@ -35,6 +37,9 @@ at = datetime.datetime.fromisoformat("${HIDDEN.at}")
 write("faulty", {"v": pa.array([1000, 2000], pa.int32()), "big": [${HIDDEN.big}] * 2, "amount": [decimal.Decimal("${HIDDEN.amount}")] * 2, "at": [at] * 2})
 write("exact", {"n": [0, 1], "big": [2**53, 2**53 + 1], "amount": [decimal.Decimal(f"${"1".repeat(20)}.00000000{n}") for n in (1, 2)], "at": pa.array([1, 2], pa.timestamp("ns"))})
 write("nans", {"x": [3.0, float("nan")]})
+write("kinds", {"id": [1, 2, 3], "raw": [b"ab", b"cd", b"\\xff"], "day": [datetime.date(2024, 1, n) for n in (1, 2, 3)],
+    "ms": pa.array([1, 2, 3], pa.timestamp("ms")), "utc": pa.array([1, 2, 3], pa.timestamp("ms", "UTC")),
+    "clock": [datetime.time(n) for n in (1, 2, 3)], "price": [decimal.Decimal(f"0.{n}") for n in (1, 2, 3)]}, row_group_size=1)
 write("huge", {"s": pa.repeat("x" * 200, 1_000_000)}, compression="zstd")
 for n in range(1, 500): os.link("huge/0.parquet", f"huge/{n}.parquet")`;
 
@@ -152,7 +157,6 @@ test("check needs no configuration, and says what is wrong with its filters", as
 
 test("the documented Python reports spans with the stock SDK, and no value is shown", async () => {
   const service = await collector();
-  const [, documented] = /```python\n(.*?)```/s.exec(readFileSync("docs/engines.md", "utf8"));
   const script = `${documented}\nassert read("faulty", "faulty", ["big"], [("v", "=", 1000), ("at", ">", __import__("datetime").datetime(2020, 1, 1))]).num_rows == 0`;
   await promisify(execFile)(python, ["-c", script], { cwd: folder, env: { PRUNEWATCH_URL: service.url } });
   const malformed = await sendSpans(service.url, [
@@ -166,4 +170,25 @@ test("the documented Python reports spans with the stock SDK, and no value is sh
   expect(await service.store.selectFrom("prunewatch.queries").select("normalised_text").execute()).toEqual([
     { normalised_text: "select big from faulty where v = ? and at > ?" },
   ]);
+});
+
+test("the documented encoding replays the read that the application made, whatever its values", async () => {
+  const script = String.raw`${documented}
+from datetime import datetime as at, time, timezone
+for condition in [("raw", "=", b"cd"), ("raw", "in", {b"\xff", b"ab"}), ("id", "not in", range(2)),
+        ("ms", ">=", at(1970, 1, 1, 0, 0, 0, 1500)), ("utc", "<", at(1970, 1, 1, 0, 0, 0, 1500, timezone.utc)),
+        ("day", ">=", at(2024, 1, 2, 12)), ("day", "in", [at(2024, 1, 2).date()]), ("clock", ">", time(1, 30)),
+        ("price", ">", decimal.Decimal("0.15"))]:
+    print(pq.read_table("kinds", filters=[condition]).num_rows, json.dumps([condition], default=encode), sep="|")`;
+  const { stdout } = await promisify(execFile)(python, ["-c", script], { cwd: folder });
+  const reads = stdout.trim().split("\n");
+  expect(reads).toHaveLength(9);
+  for (const line of [...reads, "2|[('id', 'in', {1, 2})]", String.raw`1|[('raw', '=', b'\xff')]`]) {
+    const [rows, filters] = line.split("|");
+    expect(await check(`{"table": "kinds", "filters": ${filters}}`), filters).toMatchObject({
+      verdict: "match",
+      reference: { rows: Number(rows) },
+    });
+  }
+  expect(await check(read("kinds", [["id", "=", { unknown: "UUID" }]]))).toMatchObject({ reason: "refused" });
 });

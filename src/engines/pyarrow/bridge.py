@@ -4,10 +4,12 @@ Each line on stdin is a request in JSON. Each answer on stdout is frames: a lett
 A is an Arrow stream of one batch, and J is JSON, which ends the answer.
 """
 
+import datetime
 import decimal
 import json
 import os
 import queue
+import re
 import struct
 import sys
 import threading
@@ -44,12 +46,26 @@ def typed(value, kind):
     """JSON has no times and no decimals, so the column's type says how to read a value."""
     if isinstance(value, list):
         return [typed(item, kind) for item in value]
+    if isinstance(value, dict) and "hex" in value:
+        return bytes.fromhex(value["hex"])
     if isinstance(value, dict):
         text = value["number"]
         return decimal.Decimal(text) if pa.types.is_decimal(kind) else int(text) if text.lstrip("-").isdigit() else float(text)
-    if isinstance(value, str) and (pa.types.is_temporal(kind) or pa.types.is_decimal(kind)):
-        return pa.scalar(value).cast(kind)
+    if isinstance(value, str) and pa.types.is_decimal(kind):
+        return decimal.Decimal(value)
+    if isinstance(value, str) and pa.types.is_temporal(kind):
+        return moment(value, kind)
     return value
+
+
+def moment(text, kind):
+    """The object that the application had, which may be finer than the column. Python's own end at microseconds."""
+    if re.search(r"\.\d{7}", text):
+        return pa.scalar(text).cast(pa.timestamp("ns", getattr(kind, "tz", None)))
+    if pa.types.is_time(kind):
+        return datetime.time.fromisoformat(text)
+    parsed = datetime.datetime.fromisoformat(text.replace("Z", "+00:00"))
+    return parsed.date() if pa.types.is_date(kind) and len(text) == 10 else parsed
 
 
 def bytes_read():

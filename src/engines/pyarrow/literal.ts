@@ -16,9 +16,9 @@ const CONSTANTS = new Map<string, Literal>([
 ]);
 
 /** A number keeps its text, since a double would spoil a 64-bit integer or a decimal. */
-export type Literal = null | boolean | string | { number: string } | Literal[] | Map<string, Literal>;
+export type Literal = null | boolean | string | { number: string } | { hex: string } | Literal[] | Map<string, Literal>;
 
-/** Reads JSON, or the same as Python writes it, with tuples and single quotes. No error quotes the text. */
+/** Reads JSON, or the same as Python writes it, with tuples, sets, bytes and single quotes. No error quotes the text. */
 export function readLiteral(text: string): Literal {
   const tokens = tokenise(text, "mysql");
   let at = 0;
@@ -34,18 +34,30 @@ export function readLiteral(text: string): Literal {
     if (sign) return fail();
     if (value !== undefined) return value;
     if (/^['"]/.test(word)) return unquote(word) ?? fail();
+    if (/^b['"]/.test(word)) return bytesOf(unquote(word.slice(1))) ?? fail();
     const closer = CLOSERS[word];
     if (typeof closer !== "string" || depth === MAX_DEPTH) return fail();
     const items: Literal[] = [];
+    let isObject = word === "{";
     while (!take(closer)) {
       const item = read(depth + 1);
-      items.push(word !== "{" ? item : take(":") ? [item, read(depth + 1)] : fail());
+      if (items.length === 0 && tokens[at]?.text !== ":") isObject = false;
+      items.push(!isObject ? item : take(":") ? [item, read(depth + 1)] : fail());
       if (!take(",") && tokens[at]?.text !== closer) fail();
     }
-    return word === "{" ? new Map(items as [string, Literal][]) : items;
+    if (!isObject) return items;
+    const fields = new Map(items as [string, Literal][]);
+    const hex = fields.size === 1 ? fields.get("hex") : undefined;
+    return typeof hex === "string" && /^[\da-f]*$/i.test(hex) && hex.length % 2 === 0 ? { hex } : fields;
   };
   const literal = read(0);
   return at === tokens.length ? literal : fail();
+}
+
+function bytesOf(text: string | undefined): Literal | undefined {
+  return text === undefined || /[\u0100-\uffff]/.test(text)
+    ? undefined
+    : { hex: Buffer.from(text, "latin1").toString("hex") };
 }
 
 function unquote(quoted: string): string | undefined {
