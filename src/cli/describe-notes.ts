@@ -10,7 +10,7 @@ const REMEDIES: Record<ClaimKind, string> = {
   page_index: `Turn off page-index filtering in your readers for now. ${REWRITE}`,
   bloom_filter: `Equality filters can skip this row. Turn off bloom filters in your readers for now. ${REWRITE}`,
   partition: "Filters on this column go by the folder name. Move the rows to their own partition, or correct them.",
-  index: "Rebuild the index. If it is on an expression, find out why that now gives other values.",
+  index: "Rebuild the index. If it is wrong again, the engine misreads it, or its expression now gives other values.",
   cache: "Repair what put it there, and then drop the cache.",
   constraint: "Move or correct the rows. If the claim is on an expression, find out why that now gives other values.",
 };

@@ -4,7 +4,7 @@ import { codeOf } from "../core/errors.js";
 import { shapeOf } from "../core/sql/shape.js";
 import { firstTable, isQuery, tokenise } from "../core/sql/tokens.js";
 import { parameterToJson } from "../engines/clickhouse/parameters.js";
-import { RESTORED } from "../engines/clickhouse/switches.js";
+import { isRestored } from "../engines/clickhouse/switches.js";
 import type { ClientOptions } from "./options.js";
 import { overriding } from "./overriding.js";
 import { QuerySpan } from "./query-span.js";
@@ -57,11 +57,13 @@ function startSpan(
   const tokens = tokenise(sql, "clickhouse");
   if (!isQuery(tokens)) return undefined;
   const parameters = Object.entries(query_params).map(([name, value]) => ({ name, value: parameterToJson(value) }));
-  const settings = Object.fromEntries(Object.entries(all).filter(([name]) => RESTORED.has(name)));
+  const settings = Object.fromEntries(Object.entries(all).filter(([name]) => isRestored(name)));
+  // The rest go by name alone, since a value may be a secret. `wait_end_of_query` is HTTP's, and no setting.
+  const dropped = Object.keys(all).filter((name) => !isRestored(name) && name !== "wait_end_of_query");
   const span = new QuerySpan(options, "clickhouse", shapeOf(tokens), context.active());
   span.set({ [Attribute.namespace]: database });
   span.setTable(firstTable(tokens));
-  span.setReplay({ sql, parameters, context: { database, settings } });
+  span.setReplay({ sql, parameters, context: { database, settings, dropped } });
   return span;
 }
 

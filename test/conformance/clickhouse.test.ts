@@ -2,6 +2,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { ClickHouseLogLevel, createClient, TupleParam } from "@clickhouse/client";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { instrumentClickHouse, shutdown } from "../../src/client/index.js";
+import { looseClause } from "../../src/engines/clickhouse/freedom.js";
+import { mitigate } from "../../src/engines/clickhouse/switches.js";
+import { outline } from "../../src/engines/sql/outline.js";
 import { startClickHouse } from "../support/clickhouse.js";
 import { checker, conformance, HIDDEN, LOOSE_SQL, SOUND_SQL, verdictsIn } from "./suite.js";
 
@@ -40,6 +43,7 @@ conformance(tools, {
   faulty: {
     sql: "SELECT big, amount, at FROM faulty WHERE toHour(ts) = 10 AND id < 30",
     culprit: /^app\.faulty\.hours$/,
+    cause: "unknown",
   },
   neighbours: [
     ["SELECT 9007199254740993", "SELECT 9007199254740992"],
@@ -65,6 +69,7 @@ conformance(tools, {
     "SELECT any(id), groupArray(3)(id) FROM sound WHERE v > 20000",
     "SELECT id, blockSize() FROM sound WHERE v = 20000",
     "SELECT k, id FROM sound WHERE v > 20000 LIMIT 1 BY k",
+    "SELECT count() FROM sound WHERE indexHint(id < 5)",
     "SELECT DISTINCT k FROM sound ORDER BY v % 7",
   ],
   concurrent: {
@@ -126,9 +131,14 @@ test.each([
   "SELECT sum(x), avgIf(x, id > 3) FROM faulty WHERE toHour(ts) = 10 GROUP BY big",
   "SELECT id FROM faulty WHERE hour_of(ts) = 10",
   "SELECT id FROM tokyo WHERE hour = 10",
-])("settings, limits, float sums and views do not hide a fault: %s", async (sql) => {
+  "SELECT id AS sample, x AS semi, 1 AS asof, 2 AS collate, 3 AS apply FROM faulty WHERE toHour(ts) = 10 AND sample > 1",
+  "SELECT id # it's\nFROM faulty // a 'comment\nWHERE toHour(ts) = 10 #!too",
+])("settings, limits, float sums, views, aliases and comments do not hide a fault: %s", async (sql) => {
   await run("CREATE VIEW IF NOT EXISTS tokyo AS SELECT id, toHour(ts) AS hour FROM faulty");
-  expect(await check(sql)).toMatchObject({ verdict: "mismatch", cause: "metadata" });
+  expect(await check(sql)).toMatchObject({
+    verdict: "mismatch",
+    findings: expect.arrayContaining([expect.objectContaining({ file: "app.faulty.hours" })]),
+  });
 });
 
 test("a fault is found in a table that takes inserts all the while", async () => {
@@ -180,14 +190,95 @@ test("the wrapped client reports queries with their exact parameters", async () 
     format: "JSONEachRow",
   });
   expect(await result.json()).toEqual([]);
-  await (await client.query({ query: SOUND_SQL[0], clickhouse_settings: { wait_end_of_query: 1 } })).json();
+  await (
+    await client.query({ query: SOUND_SQL[0], clickhouse_settings: { wait_end_of_query: 1, log_comment: "private" } })
+  ).json();
   await expect(client.query({ query: "SELECT * FROM absent" })).rejects.toMatchObject({ type: "UNKNOWN_TABLE" });
   await client.command({ query: "INSERT INTO busy VALUES (0, 0)" });
   await Promise.all([client.close(), shutdown()]);
   await service.reconcile();
   expect(await verdictsIn(service)).toMatchObject([
     { verdict: "mismatch", namespace: "app", bytes_opened: null },
-    { verdict: "match", table_name: "sound", bytes_opened: expect.any(Number) },
+    {
+      verdict: "match",
+      table_name: "sound",
+      detail: expect.stringMatching(/settings: log_comment\.$/),
+      bytes_opened: expect.any(Number),
+    },
     { reason: "not_replayable", failed: true },
   ]);
+});
+
+test("settings that steer skipping reach the pruned side alone", async () => {
+  await run(`CREATE TABLE replaced (id UInt32, v UInt32, p UInt8, INDEX vs v TYPE minmax GRANULARITY 1)
+      ENGINE = ReplacingMergeTree PARTITION BY p ORDER BY id ${SMALL};
+    INSERT INTO replaced VALUES (1, 1, 0);
+    INSERT INTO replaced VALUES (1, 2, 1)`);
+  const sql = "SELECT count() FROM replaced FINAL WHERE v = 1";
+  const inexact = { use_skip_indexes_if_final: 1, use_skip_indexes_if_final_exact_mode: 0 };
+  expect(await check(sql)).toMatchObject({ verdict: "match" });
+  for (const outcome of [
+    await check(`${sql} SETTINGS use_skip_indexes_if_final = 1, use_skip_indexes_if_final_exact_mode = 0`),
+    await check(sql, { replay: { context: { settings: inexact } } }),
+  ]) {
+    expect(sorted(outcome)).toEqual(["skip index: app.replaced.vs"]);
+  }
+  const apart = await check(`${sql} SETTINGS do_not_merge_across_partitions_select_final = 1`);
+  expect(sorted(apart)).toEqual(["partition key: app.replaced"]);
+  expect(mitigate(apart).setting).toContain("do_not_merge_across_partitions_select_final = 0");
+});
+
+test("a match names the settings that were dropped, and none of their values", async () => {
+  const sql = `${SOUND_SQL[0]} SETTINGS log_comment = 'private', use_partition_key = 1, use_skip_indexes_to_come = 1`;
+  const { verdict, detail } = await check(sql, { replay: { context: { dropped: ["limit", "not a name"] } } });
+  expect(verdict).toBe("match");
+  expect(detail).toMatch(/settings: limit, log_comment, use_skip_indexes_to_come, 1 not named here\.$/);
+});
+
+test("a fresh index that the server misreads is named, and is not called false", async () => {
+  await run(`CREATE TABLE nans (f Float64) ENGINE = MergeTree ORDER BY f ${SMALL};
+    INSERT INTO nans SELECT if(number % 4 = 0, nan, number) FROM numbers(64)`);
+  const outcome = await check("SELECT max(f) FROM nans");
+  expect(outcome).toMatchObject({ verdict: "mismatch", cause: "unknown" });
+  expect(outcome.detail).toMatch(/app\.nans: with only the projections.*may misread it/);
+  expect(mitigate(outcome).setting).toMatch(/^SET optimize_use_projections = 0/);
+});
+
+test.each([
+  "* FROM t SAMPLE 0.1",
+  "* FROM t FINAL SAMPLE {part:Float64}",
+  "* FROM t LEFT SEMI JOIN u USING id",
+  "* FROM t ASOF LEFT JOIN u USING id, at",
+  "s FROM t ORDER BY s COLLATE 'tr'",
+  "* APPLY any FROM t",
+  "COLUMNS('a') EXCEPT (b) APPLY(any) FROM t",
+])("SELECT %s may pick among rows", (rest) => {
+  expect(looseClause(outline(`SELECT ${rest}`, "clickhouse"))).toContain("may pick among rows");
+});
+
+test("a table that reaches outside is refused, however it is reached, and the server's own are read", async () => {
+  await run(`CREATE TABLE remote_rows (id UInt32) ENGINE = URL('${server.url}/?query=SELECT+1', TSV);
+    CREATE TABLE program (id UInt32) ENGINE = Executable('absent.sh', TSV);
+    CREATE TABLE proxied AS url('${server.url}/?query=SELECT+1', TSV, 'id UInt32');
+    CREATE VIEW over_url AS SELECT id FROM remote_rows;
+    CREATE TABLE merges_url (id UInt32) ENGINE = Merge(REGEXP('^ap'), '^over_');
+    CREATE TABLE buffers_url (id UInt32) ENGINE = Buffer(app, remote_rows, 1, 9, 9, 9, 9, 9, 9);
+    SET allow_experimental_alias_table_engine = 1;
+    CREATE TABLE aliases_url ENGINE = Alias(remote_rows);
+    CREATE TABLE filed (id UInt32) ENGINE = File(Parquet);
+    CREATE TABLE feed (id UInt32) ENGINE = Null;
+    CREATE MATERIALIZED VIEW feeds_url TO remote_rows AS SELECT id FROM feed;
+    CREATE MATERIALIZED VIEW kept ENGINE = MergeTree ORDER BY id AS SELECT id FROM feed;
+    CREATE DATABASE folder ENGINE = Filesystem;
+    INSERT INTO filed VALUES (1)`);
+  const outside = ["remote_rows", "program", "proxied", "over_url", "merges_url", "buffers_url", "feeds_url"];
+  for (const table of [...outside, "aliases_url", "folder.`absent.tsv`"]) {
+    expect(await check(`SELECT id FROM ${table}`), table).toMatchObject({
+      reason: "refused",
+      detail: expect.stringContaining("has the engine"),
+    });
+  }
+  for (const table of ["filed", "kept", "system.one"]) {
+    expect(await check(`SELECT count() FROM ${table}`), table).toMatchObject({ verdict: "match" });
+  }
 });

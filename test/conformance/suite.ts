@@ -87,7 +87,7 @@ export function conformance({ configure, check, collector }, subject) {
       const outcome = JSON.parse(stdout);
       expect(outcome).toMatchObject({
         verdict: "mismatch",
-        cause: "metadata",
+        cause: subject.faulty.cause ?? "metadata",
         pruned: { rows: 0 },
         reference: { rows: 1 },
       });

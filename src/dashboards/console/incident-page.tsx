@@ -115,10 +115,12 @@ function Progress({ state, resolution, open_because, silenced_until }: IncidentR
   );
 }
 
+const FINDINGS_TITLES: Record<string, string> = { metadata: "False claims", unknown: "What may be at fault" };
+
 function Findings(props: { incident: IncidentReport; claims: Claims[]; operates: boolean }): JSX.Element | null {
   const { incident, claims, operates } = props;
   if (incident.findings.length === 0) return null;
-  const title = incident.cause === "metadata" ? "False claims" : "Hazards in what the query read";
+  const title = FINDINGS_TITLES[incident.cause] ?? "Hazards in what the query read";
   if (claims.length === 0) {
     const rows = incident.findings.map(({ file, row_group, column, message }) => ({
       file,

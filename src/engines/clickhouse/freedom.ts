@@ -1,5 +1,5 @@
 import { pickingLevels, SET_OPERATORS } from "../sql/choices.js";
-import { findLast, has, type Level, levelsOf, nameOf } from "../sql/outline.js";
+import { findLast, has, keywordAt, type Level, levelsOf, nameOf } from "../sql/outline.js";
 import type { Sums } from "../sql/settle.js";
 import type { Request, Server } from "./server.js";
 
@@ -18,14 +18,17 @@ const LOOSE_PHRASES = [
   "any inner",
   "left any",
   "right any",
-  "semi",
-  "asof",
+  ...["semi join", "semi left", "semi right", "asof join", "asof left", "asof inner"],
+  ...["any outer join", "semi outer join", "asof outer join"],
   "paste join",
-  "sample",
   "with fill",
-  "collate",
-  "apply",
 ];
+/** These words can be names too, so they count only where they stand as a clause does. */
+const LOOSE_WORDS: Record<string, (level: Level, at: number) => boolean> = {
+  sample: precedesValue,
+  collate: precedesValue,
+  apply: transformsColumns,
+};
 
 export interface Call {
   name: string;
@@ -45,6 +48,8 @@ export async function resolvedCalls(server: Server, request: Request): Promise<C
 
 /** Of ClickHouse's many aggregates, only those known to have one answer are trusted. */
 export function varyingCall(calls: Call[]): string | undefined {
+  if (calls.some(({ name }) => name === "indexHint"))
+    return "calls indexHint(), which is defined to pass every row that pruning leaves";
   const call = calls.find(({ name, isAggregate }) =>
     isAggregate ? !ONE_ANSWER.test(name) : VARYING.test(name) || DEFINED_BY_AN_INDEX.test(name),
   );
@@ -52,14 +57,30 @@ export function varyingCall(calls: Call[]): string | undefined {
 }
 
 export function looseClause(query: Level): string | undefined {
-  const phrase = LOOSE_PHRASES.find((words) => levelsOf(query).some((level) => has(level, words)));
+  const levels = levelsOf(query);
+  const phrase =
+    LOOSE_PHRASES.find((words) => levels.some((level) => has(level, words))) ??
+    Object.entries(LOOSE_WORDS).find(([word, isClause]) =>
+      levels.some((level) => level.some((_, at) => keywordAt(level, at) === word && isClause(level, at))),
+    )?.[0];
   if (phrase) return `has ${phrase.toUpperCase()}, which may pick among rows`;
   // Here ORDER BY and LIMIT belong to the last SELECT of a union, and not to all of it.
   if (pickingLevels(query).some((level) => has(level, ...SET_OPERATORS)))
     return "picks among rows in one arm of a union";
-  return levelsOf(query).some(ordersDistinctRowsByOthers)
+  return levels.some(ordersDistinctRowsByOthers)
     ? "orders DISTINCT rows by a column that it does not select"
     : undefined;
+}
+
+function precedesValue(level: Level, at: number): boolean {
+  return level[at + 1]?.kind === "literal" || level[at + 1]?.text === "{";
+}
+
+/** APPLY comes after `*` or COLUMNS in the same item of a list, and before a function. */
+function transformsColumns(level: Level, at: number): boolean {
+  const start = level.slice(0, at).findLastIndex(({ text }) => /^(,|select|from|as)$/i.test(text));
+  const isOfColumns = level.slice(start + 1, at).some(({ text }) => /^(\*|columns)$/i.test(text));
+  return isOfColumns && /^(\(|(?!(from|as)$)[a-z_"`].*)$/i.test(level[at + 1]?.text ?? "");
 }
 
 function ordersDistinctRowsByOthers(level: Level): boolean {

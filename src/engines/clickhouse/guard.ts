@@ -1,5 +1,6 @@
 import { Inconclusive } from "../../core/verdict.js";
 import { callsIn, has, keywordAt, type Level, levelsOf, nameOf, outline, refuse } from "../sql/outline.js";
+import { IS_NAMED, viewsBehind } from "./own-tables.js";
 import type { Server } from "./server.js";
 import { type Settings, SWITCHES } from "./switches.js";
 
@@ -8,9 +9,8 @@ const SIDE_EFFECTS = /^(generateserialid|catboostevaluate|ai(generate|classify|e
 
 /** Names are compared in lower case, which can only find too much. */
 const LOOK_UP = `
-  SELECT 'table function', '', name, '' FROM system.table_functions WHERE has({called:Array(String)}, lower(name))
-  UNION ALL SELECT 'table', database, name, if(engine = 'View', as_select, '') FROM system.tables
-  WHERE (database = currentDatabase() OR has({names:Array(String)}, database)) AND has({names:Array(String)}, name)`;
+  SELECT 'table function', '', name FROM system.table_functions WHERE has({called:Array(String)}, lower(name))
+  UNION ALL SELECT 'table', database, name FROM system.tables WHERE engine != 'View' AND ${IS_NAMED}`;
 const USER_FUNCTIONS = "SELECT name, create_query FROM system.functions WHERE origin != 'System'";
 const FUNCTIONS_KEPT_MS = 60_000;
 
@@ -34,10 +34,8 @@ export function parse(sql: string): { query: Level; settings: Settings } {
   for (const level of levelsOf(query)) {
     if (has(level, "into outfile", "insert into", "parallel with"))
       refuse("The query writes, and a rerun is read-only.");
-    if (
-      level.some(({ kind, text }) => (kind === "symbol" && /^(#|\/\/|\$)$/.test(text)) || /^(\$|["`].*\\)/s.test(text))
-    ) {
-      refuse("The query has a comment, heredoc or escaped name that cannot be vetted.");
+    if (level.some(({ kind, text }) => (kind === "symbol" && text === "$") || /^(\$|["`].*\\)/s.test(text))) {
+      refuse("The query has a heredoc or escaped name that cannot be vetted.");
     }
     takeSettings(level, settings);
   }
@@ -77,7 +75,7 @@ export async function vet(query: Level, identifiers: string[], server: Server): 
       ]),
     ];
     const called = [...new Set(pending.flatMap(callsIn).map(({ name }) => name.toLowerCase()))];
-    const found = await server.rows<[string, string, string, string]>({ text: LOOK_UP, parameters: { names, called } });
+    const found = await server.rows<[string, string, string]>({ text: LOOK_UP, parameters: { names, called } });
     const functions = (await userFunctions(server)).filter(([name]) => called.includes(name.toLowerCase()));
     const harmful =
       called.find((name) => SIDE_EFFECTS.test(name)) ??
@@ -87,9 +85,9 @@ export async function vet(query: Level, identifiers: string[], server: Server): 
       )?.[2];
     if (harmful) refuse(`A rerun reads the server's own tables only, and may not call ${harmful}().`);
     const definitions = functions.map(([, definition]) => definition.replace(/^CREATE FUNCTION .*? AS /s, "SELECT "));
-    for (const [kind, database, name, definition] of found) {
-      if (definition) definitions.push(definition);
-      else if (kind === "table") tables.set(`${database}.${name}`, { database, name });
+    definitions.push(...(await viewsBehind(server, names)));
+    for (const [kind, database, name] of found) {
+      if (kind === "table") tables.set(`${database}.${name}`, { database, name });
     }
     pending = [];
     for (const definition of definitions.filter((text) => !views.has(text))) {

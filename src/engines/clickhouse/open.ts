@@ -39,6 +39,7 @@ export async function open({ source, replay, insists }: RerunRequest): Promise<R
       ...vetted,
       query,
       parameters,
+      dropped: [...(Array.isArray(context.dropped) ? context.dropped.map(String) : []), ...sides.dropped],
       sides,
       parts: await partsOf(server, vetted.tables),
     });

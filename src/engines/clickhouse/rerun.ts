@@ -9,6 +9,7 @@ import { has, type Level, levelsOf, print } from "../sql/outline.js";
 import { SqlRerun } from "../sql/sql-rerun.js";
 import { ValueBatch } from "../value-batch.js";
 import { findCause, type Trial } from "./cause.js";
+import { caveatOf } from "./caveat.js";
 import { digestOfRest, hasPartsOfAll, type Parts, partsOf, pinTo, snapshotOf, stillHolds } from "./data-version.js";
 import { type Call, looseClause, resolvedCalls, SUMS, varyingCall } from "./freedom.js";
 import type { Vetted } from "./guard.js";
@@ -24,6 +25,8 @@ export interface Prepared extends Vetted {
   query: Level;
   parameters: Record<string, unknown>;
   sides: Sides;
+  /** The names of the application's and the query's settings that the rerun goes without. */
+  dropped: string[];
   parts: Parts;
 }
 
@@ -47,8 +50,7 @@ export class ClickHouseRerun extends SqlRerun implements Rerun {
     this.parts = prepared.parts;
     this.engineVersion = sides.version;
     this.settings = { ...sides.restored, ...sides.off };
-    if (sides.alwaysOn.length > 0)
-      this.caveat = `This version cannot turn off pruning by ${sides.alwaysOn.join(" or ")}.`;
+    this.caveat = caveatOf(sides.alwaysOn, prepared.dropped);
   }
 
   get snapshot(): string | null {
@@ -67,7 +69,8 @@ export class ClickHouseRerun extends SqlRerun implements Rerun {
     ]);
     if (variant === "as_written") this.columns = columns.length;
     const counters = countersOf(reads);
-    if (side === "reference" && !this.caveat && counters.groupsRead !== counters.groupsConsidered) {
+    const mustReadAll = side === "reference" && this.prepared.sides.alwaysOn.length === 0;
+    if (mustReadAll && counters.groupsRead !== counters.groupsConsidered) {
       throw new Inconclusive("reference_pruned", "The plan shows that the reference run skipped granules.");
     }
     return read_bytes === undefined
@@ -102,9 +105,9 @@ export class ClickHouseRerun extends SqlRerun implements Rerun {
   async findCause(): Promise<Explanation> {
     this.server.deadline.renew();
     const text = await this.textOf("settled");
-    const trial: Trial = async (only, settings) => {
+    const trial: Trial = async (only, ignored) => {
       const checksum = new Checksum();
-      await this.server.stream(this.request(text, "reference", only, settings), (rows, types) =>
+      await this.server.stream(this.request(text, "reference", only, ignored), (rows, types) =>
         checksum.add(new ValueBatch(rows, types)),
       );
       return { rows: checksum.rows, digest: this.ordered ? checksum.order : checksum.value };
@@ -151,8 +154,13 @@ export class ClickHouseRerun extends SqlRerun implements Rerun {
     return remember(this.reads, side, () => readsOf(this.server, this.request(print(this.query), side)));
   }
 
-  private request(text: string, side: Side, only?: Mechanism, more?: Settings): Request {
+  private request(text: string, side: Side, only?: Mechanism, ignored: string[] = []): Request {
     const { parameters, sides } = this.prepared;
-    return { text, parameters, settings: { ...this.pin, ...more, ...sides.settings(side, only) } };
+    const settings = { ...this.pin, ...sides.settings(side, only) };
+    if (ignored.length > 0)
+      settings.ignore_data_skipping_indices = [...ignored, settings.ignore_data_skipping_indices]
+        .filter(Boolean)
+        .join();
+    return { text, parameters, settings };
   }
 }

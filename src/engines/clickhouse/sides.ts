@@ -2,7 +2,15 @@ import type { Budget } from "../../core/source.js";
 import { Inconclusive } from "../../core/verdict.js";
 import type { Side } from "../engine.js";
 import type { Server } from "./server.js";
-import { MECHANISMS, type Mechanism, RESTORED, type Settings, SWITCHES } from "./switches.js";
+import {
+  ALIASES,
+  ANSWER_SETTINGS,
+  isRestored,
+  MECHANISMS,
+  type Mechanism,
+  type Settings,
+  SWITCHES,
+} from "./switches.js";
 
 const OVERFLOWS = ["read", "result", "timeout", "group_by", "sort", "set", "join", "distinct", "transfer"];
 
@@ -28,10 +36,14 @@ export class Sides {
     private readonly known: Map<string, string>,
     private readonly base: Settings,
     readonly restored: Settings,
+    /** The names of the given settings that neither side gets. */
+    readonly dropped: string[],
   ) {}
 
   static async of(server: Server, budget: Budget, given: Settings): Promise<Sides> {
-    const restored = Object.fromEntries(Object.entries(given).filter(([name]) => RESTORED.has(name)));
+    const restored = Object.fromEntries(
+      Object.entries(given).flatMap(([name, value]) => (isRestored(name) ? [[ALIASES.get(name) ?? name, value]] : [])),
+    );
     const limits = {
       max_memory_usage: budget.memoryBytes,
       max_threads: budget.threads,
@@ -40,12 +52,11 @@ export class Sides {
     };
     const base = {
       ...COMMON,
-      ...restored,
       ...Object.fromEntries(Object.entries(limits).map(([name, limit]) => [name, String(limit)])),
     };
     const rows = await server.rows<[string, string]>({
       text: "SELECT name, value FROM system.settings WHERE has({names:Array(String)}, name) UNION ALL SELECT 'version', version()",
-      parameters: { names: [...Object.keys(base), ...SWITCHES, "readonly"] },
+      parameters: { names: [...Object.keys({ ...base, ...restored }), ...SWITCHES, "readonly"] },
     });
     const known = new Map(rows);
     if (known.get("readonly") === "1") {
@@ -54,7 +65,9 @@ export class Sides {
         "The source's user has readonly = 1, so pruning cannot be turned off. Give it readonly = 2.",
       );
     }
-    return new Sides(server, known, known.get("readonly") === "0" ? { ...base, readonly: "1" } : base, restored);
+    const dropped = Object.keys(given).filter((name) => !isRestored(name) || !known.has(ALIASES.get(name) ?? name));
+    const guarded = known.get("readonly") === "0" ? { ...base, readonly: "1" } : base;
+    return new Sides(server, known, guarded, restored, dropped);
   }
 
   get version(): string {
@@ -72,9 +85,12 @@ export class Sides {
     );
   }
 
-  /** With `only`, the reference is given that one mechanism back. */
+  /** With `only`, the reference is given that one mechanism back, steered as on the pruned side. */
   settings(side: Side, only?: Mechanism): Settings {
-    const base = Object.entries(this.base).filter(([name]) => this.known.has(name));
+    const restored = Object.entries(this.restored).filter(
+      ([name]) => side === "pruned" || only || ANSWER_SETTINGS.has(name),
+    );
+    const base = [...restored, ...Object.entries(this.base)].filter(([name]) => this.known.has(name));
     const max_execution_time = String(this.server.deadline.millisecondsLeft / 1000);
     return { ...Object.fromEntries(base), ...(side === "reference" && this.offBut(only)), max_execution_time };
   }

@@ -12,11 +12,16 @@ export const MECHANISMS = {
     "optimize_distinct_in_order",
     "optimize_limit_by_in_order",
     "use_top_k_dynamic_filtering",
+    "query_plan_optimize_lazy_final",
+    "split_parts_ranges_into_intersecting_and_non_intersecting_final",
+    "split_intersecting_parts_ranges_into_layers_final",
   ],
   "partition key": [
     "use_partition_pruning",
     "use_partition_minmax_for_primary_key_pruning",
     "optimize_skip_unused_shards",
+    "do_not_merge_across_partitions_select_final",
+    "enable_automatic_decision_for_merging_across_partitions_for_final",
   ],
   projections: ["optimize_use_projections", "optimize_use_implicit_projections", "optimize_use_projection_filtering"],
   statistics: [
@@ -37,6 +42,7 @@ export const MECHANISMS = {
       "optimize_count_from_files",
       "use_cache_for_count_from_files",
       "use_iceberg_partition_pruning",
+      "use_paimon_partition_pruning",
       "delta_lake_enable_engine_predicate",
     ],
   ],
@@ -50,9 +56,24 @@ export const SWITCHES = Object.values(MECHANISMS).flat();
 /** The main switch of each mechanism, as it is by default. */
 export const PRUNING_ON: Settings = Object.fromEntries(Object.values(MECHANISMS).map(([name]) => [name, "1"]));
 
-/** What a rerun takes from the application and from the query's own SETTINGS. It drops the rest. */
-export const RESTORED = new Set([
-  ...SWITCHES,
+/** Other names that the server takes for a switch. */
+export const ALIASES = new Map([
+  ["use_partition_key", "use_partition_pruning"],
+  ["allow_experimental_projection_optimization", "optimize_use_projections"],
+]);
+
+/** Settings that say how a mechanism skips once its switch is on. They go by family, since each version adds some. */
+const STEERING = [
+  /^(use_skip_indexes_|ignore_data_skipping_indices$|secondary_indices_|(use_|query_plan_)?text_index_)/,
+  /^(use_index_for_|analyze_index_|merge_tree_coarse_index_)|^(use|enable)_\w+_index_analysis$/,
+  /^(read_in_order_|query_plan_(read|aggregation)_in_order|optimize_aggregation_in_order_)|_top_k(_|$)|_for_lazy_final$/,
+  /^(defer_partition_pruning_|(allow_nondeterministic_)?optimize_skip_unused_shards)/,
+  /^preferred_optimize_projection_name$|_to_use_projection_index$|_for_projection_match$/,
+  /^(use_statistics|query_condition_cache_|optimize_(append_index|substitute_columns|trivial_approximate_count_query)$)/,
+];
+
+/** These change a query's meaning, so both sides get them. */
+export const ANSWER_SETTINGS = new Set([
   ...[
     "session_timezone",
     "final",
@@ -63,7 +84,18 @@ export const RESTORED = new Set([
     "union_default_mode",
   ],
   ...["aggregate_functions_null_for_empty", "prefer_column_name_to_alias", "date_time_input_format"],
+  ...["apply_prewhere_after_final", "apply_row_policy_after_final"],
 ]);
+
+/** Whether a rerun takes this setting from the application and from the query's own SETTINGS. It drops the rest. */
+export function isRestored(name: string): boolean {
+  return (
+    ANSWER_SETTINGS.has(name) ||
+    SWITCHES.includes(name) ||
+    ALIASES.has(name) ||
+    STEERING.some((family) => family.test(name))
+  );
+}
 
 export function mitigate({ findings }: Pick<Incident, "findings">): Mitigation {
   const atFault = findings.flatMap(({ field }) => MECHANISMS[field as Mechanism] ?? []);
