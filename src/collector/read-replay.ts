@@ -2,9 +2,10 @@ import { z } from "zod";
 import { Attribute } from "../core/attributes.js";
 import { HOLDS_CREDENTIALS, holdsCredentials, MAX_REPLAY_BYTES } from "../core/replay.js";
 import type { Span } from "../core/span.js";
-import type { Token } from "../core/sql/tokens.js";
+import { isQuery, splitStatements, type Token, tokenise } from "../core/sql/tokens.js";
 import { storable } from "../core/text.js";
 import type { Attributes } from "./otlp/attributes.js";
+import { hasPlaceholder } from "./placeholders.js";
 import { stockPgReplay } from "./stock-pg.js";
 
 const schema = z.union([
@@ -19,6 +20,12 @@ type Replayable = Pick<Span, "replay" | "obstacle">;
 
 const stoppedBy = (detail: string): Replayable => ({ obstacle: { reason: "not_replayable", detail } });
 
+const REFUSED: Replayable = {
+  obstacle: { reason: "refused", detail: "A rerun is one read-only SELECT, so the text of anything else is not kept." },
+};
+/** As it can follow or sit in a WITH clause. */
+const WRITE = /\b(insert into|delete from|merge into)\b|[()] update\b.{1,300}? set\b/i;
+
 /** A span that cannot be replayed is still stored, with what stops it. */
 export function readReplay(
   attributes: Attributes,
@@ -30,22 +37,36 @@ export function readReplay(
   if (Buffer.byteLength(attribute ?? text ?? "") > MAX_REPLAY_BYTES) {
     return stoppedBy(`The query is over ${MAX_REPLAY_BYTES / 1024} KiB.`);
   }
-  if (holdsCredentials(attribute ?? text ?? "")) return stoppedBy(HOLDS_CREDENTIALS);
-  if (attribute !== undefined) return fromAttribute(attribute);
+  if (attribute !== undefined) return fromAttribute(attribute, system);
   if (text === undefined) return stoppedBy("The span has a query hash but no text.");
+  if (!isOneQuery(tokens)) return REFUSED;
+  if (holdsCredentials(text)) return stoppedBy(HOLDS_CREDENTIALS);
   if (/(\.\.\.|…)$/.test(text)) return stoppedBy("The text was cut short by its sender.");
   if (system === "postgresql" && tokens.some(({ kind, text }) => kind === "parameter" && text.startsWith("$"))) {
-    return fromAttribute(JSON.stringify(stockPgReplay(text, tokens, attributes.texts(Attribute.postgresValues))));
+    return fromAttribute(
+      JSON.stringify(stockPgReplay(text, tokens, attributes.texts(Attribute.postgresValues))),
+      system,
+    );
   }
-  if (tokens.some(({ kind }) => kind === "parameter")) {
+  if (hasPlaceholder(tokens, system)) {
     return stoppedBy(`The text is sanitised or has parameters, and there is no ${Attribute.replay}.`);
   }
   return { replay: JSON.stringify({ sql: text }) };
 }
 
-function fromAttribute(json: string): Replayable {
+function isOneQuery(tokens: Token[]): boolean {
+  const [statement = [], another] = splitStatements(tokens);
+  if (another || !isQuery(statement)) return false;
+  const hasWithClause = statement.some(({ text }) => /^with$/i.test(text));
+  const syntax = ({ kind, text }: Token): string => (kind === "word" || kind === "symbol" ? text : "?");
+  return !hasWithClause || !WRITE.test(statement.map(syntax).join(" "));
+}
+
+function fromAttribute(json: string, system: string | undefined): Replayable {
   try {
     const replay = schema.parse(JSON.parse(json));
+    if ("sql" in replay && system !== "pyarrow" && !isOneQuery(tokenise(replay.sql, system))) return REFUSED;
+    if (holdsCredentials(json)) return stoppedBy(HOLDS_CREDENTIALS);
     return "obstacle" in replay ? stoppedBy(storable(replay.obstacle)) : { replay: storable(json) };
   } catch {
     return stoppedBy(`${Attribute.replay} is not JSON with an sql field. An attribute length limit may have cut it.`);

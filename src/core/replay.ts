@@ -34,11 +34,27 @@ export interface Reported {
   engineVersion?: string;
 }
 
-/** The ways in which SQL hands an engine the keys to a store. */
-const CREDENTIALS =
-  /\bcreate\s+(or\s+replace\s+)?(\w+\s+)?secret\b|\bs3_(access_key_id|secret_access_key|session_token)\b|\bs3[an]?:\/\/[^/@\s'"]*:[^@\s'"]*@|\bx-amz-(credential|signature)=/i;
+/** Functions that take a login or a key: ClickHouse's for other stores, PostgreSQL's links, and ciphers. */
+const TAKE_CREDENTIALS = [
+  "(s3|gcs|oss|cosn|azureBlobStorage|(iceberg|deltaLake|hudi|paimon)(S3|Azure)?)(Cluster)?",
+  "remote(Secure)?|mysql|postgresql|mongodb|redis|[jo]dbc|arrowFlight|ytsaurus|headers|dblink(_connect(_u)?|_exec)?",
+  "(try|aes_|pgp_(sym|pub)_)?(en|de)crypt(_mysql|_bytea|_iv)?|crypt|hmac",
+];
 
-export const HOLDS_CREDENTIALS = "The query holds credentials, so its text is not kept.";
+/** The ways in which SQL hands an engine a password or a key. */
+const CREDENTIALS = new RegExp(
+  [
+    String.raw`\bcreate\s+(or\s+replace\s+)?(\w+\s+)?secret\b`,
+    String.raw`\b(s3_|aws_)(access_key_id|secret_access_key|session_token)\b`,
+    String.raw`\b(password|passwd|pwd|account_?key|x-(amz|goog)-(credential|signature))[\\"\x60]*\s*=`,
+    "[?&](sig|(access_)?token|api_?key)=",
+    String.raw`\bs3[an]?://[^/@\s'":]*:[^@\s'"]{0,1024}@|://[^/@\s'":]*:[^/@\s'"]*@`,
+    String.raw`\b(${TAKE_CREDENTIALS.join("|")})[\\"\x60]*\s*\(`,
+  ].join("|"),
+  "i",
+);
+
+export const HOLDS_CREDENTIALS = "The query may hold credentials, so its text is not kept.";
 
 /** Takes SQL, or a `Replay` as JSON. */
 export function holdsCredentials(text: string): boolean {

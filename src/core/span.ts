@@ -32,6 +32,6 @@ export interface Span extends Counters {
 }
 
 export interface Obstacle {
-  reason: "no_source" | "not_replayable";
+  reason: "no_source" | "not_replayable" | "refused";
   detail: string;
 }

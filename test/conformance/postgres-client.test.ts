@@ -12,7 +12,7 @@ import { POSTGRES_DATA } from "./postgres-data.js";
 import { checker, HIDDEN, verdictsIn } from "./suite.js";
 
 let url: string;
-const { collector, configure } = checker(() => ({ engine: "postgres", url }));
+const { check, collector, configure } = checker(() => ({ engine: "postgres", url }));
 const newPool = () => new pg.Pool({ connectionString: url, max: 1 });
 
 beforeAll(async () => {
@@ -82,6 +82,53 @@ test("callbacks, configs and submittables work as on the bare pool", async () =>
   await pool.end();
   expect([pool.ended, pool.totalCount]).toEqual([true, 0]);
   expect((await decided(service)).map(({ verdict }) => verdict)).toEqual(["match", "match", "match"]);
+});
+
+test("the application can patch a wrapped client and pool, and undo it", async () => {
+  const service = await collector();
+  const pool = instrumentPg(newPool(), { url: service.url });
+  const connect = vi.spyOn(pool, "connect");
+  const client = await pool.connect();
+  const { query } = client;
+  client.query = vi.fn((...given) => query.apply(client, given));
+  expect((await client.query("SELECT 1 AS patched")).rows).toEqual([{ patched: 1 }]);
+  expect([connect.mock.calls.length, client.query.mock.calls.length]).toEqual([1, 1]);
+  delete client.query;
+  connect.mockRestore();
+  client.release();
+  await pool.query("SELECT 1 AS restored");
+  await pool.end();
+  expect(await decided(service)).toMatchObject([{ verdict: "match" }, { verdict: "match" }]);
+});
+
+test("names mean what they meant to the application's user, or the verdict says that they may not", async () => {
+  const admin = newPool();
+  onTestFinished(() => admin.end());
+  await admin.query(`CREATE ROLE shop LOGIN; CREATE ROLE outsider LOGIN; CREATE SCHEMA AUTHORIZATION shop;
+    CREATE VIEW shop.orders AS TABLE faulty; CREATE TABLE orders (id int); CREATE TABLE hidden (id int);
+    GRANT SELECT ON shop.orders, orders TO shop, outsider`);
+  onTestFinished(() => admin.query("DROP TABLE hidden").then(() => {}));
+  const service = await collector();
+  const urlOf = (user) => url.replace("postgres@", `${user}@`);
+  const pool = instrumentPg(new pg.Pool({ connectionString: urlOf("shop") }), { url: service.url });
+  const lost = "SELECT id FROM orders WHERE shift(id) = 3999999";
+  await pool.query(lost);
+  await pool.end();
+  expect(await decided(service)).toMatchObject([{ verdict: "mismatch" }]);
+
+  const as = (user, search_path) => ({ replay: { context: { user, settings: { search_path } } } });
+  const saying = (text) => ({ detail: expect.stringContaining(text) });
+  expect(await check(lost, { ...as("shop", '"$user", public'), url: urlOf("outsider") })).toMatchObject({
+    reason: "context_differs",
+    ...saying("schema shop"),
+  });
+  expect(await check(lost, as("outsider", "shop, public"))).toMatchObject({
+    verdict: "match",
+    ...saying("not the application's"),
+  });
+  expect(await check(lost)).toMatchObject({ reason: "context_differs", ...saying("shop.orders") });
+  expect(await check("TABLE public.orders")).toMatchObject({ verdict: "match" });
+  expect(await check("TABLE hidden")).toMatchObject({ verdict: "match", ...saying("other.hidden") });
 });
 
 test.each([

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import pg from "pg";
-import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { startPostgres } from "../support/postgres-server.js";
 import { newStoreLocation } from "../support/stores.js";
 import { POSTGRES_DATA } from "./postgres-data.js";
@@ -146,6 +146,11 @@ test("a function with side effects is refused, however it is reached", async () 
     CREATE FUNCTION ring(int) RETURNS int LANGUAGE sql AS $$ SELECT 1 FROM pg_advisory_lock(7) $$;
     CREATE FUNCTION ring_row(sound) RETURNS int LANGUAGE sql AS $$ SELECT ring(1) $$;
     CREATE OPERATOR ### (RIGHTARG = int, FUNCTION = ring);
+    CREATE DOMAIN loud AS int CHECK (ring(VALUE) = 1);
+    CREATE DOMAIN louder AS loud;
+    CREATE TYPE bells AS (peal loud[]);
+    CREATE FUNCTION takes(loud) RETURNS int STABLE LANGUAGE sql AS 'SELECT 1';
+    CREATE FUNCTION defaults(a int DEFAULT 0, b int DEFAULT ring(1)) RETURNS int STABLE LANGUAGE sql AS 'SELECT b';
     CREATE VIEW inner_view AS SELECT ring(1);
     CREATE VIEW outer_view AS SELECT * FROM inner_view`);
   for (const sql of [
@@ -153,6 +158,13 @@ test("a function with side effects is refused, however it is reached", async () 
     "SELECT PG_CATALOG.Pg_Advisory_Lock /* */ (7)",
     "SELECT set_config('enable_bitmapscan', 'on', true)",
     "SELECT s.ring_row FROM sound s",
+    "SELECT g.ring FROM generate_series(1, 2) AS g",
+    "SELECT (id).ring FROM sound",
+    "SELECT id::loud FROM sound",
+    "SELECT CAST(1 AS louder)",
+    "SELECT '({1})'::bells",
+    "SELECT takes(1)",
+    "SELECT defaults()",
     "SELECT ### 1",
     "TABLE outer_view",
     'SELECT U&"r\\0069ng"(1)',
@@ -160,6 +172,41 @@ test("a function with side effects is refused, however it is reached", async () 
   ]) {
     expect({ sql, ...(await check(sql)) }).toMatchObject({ sql, reason: "refused", reference: null });
   }
+});
+
+test("a column that has a function's name calls nothing, and a harmless domain or default passes", async () => {
+  await db.query(`CREATE DOMAIN positive AS int CHECK (VALUE > 0);
+    CREATE FUNCTION plus(a int, b int DEFAULT abs(-1)) RETURNS int IMMUTABLE LANGUAGE sql AS 'SELECT a + b';
+    CREATE TABLE events (id positive, system text, setseed int)`);
+  const sql = "SELECT e.system, e.setseed, public.events.system, plus(1)::positive FROM events e, public.events";
+  expect(await check(sql)).toMatchObject({ verdict: "match" });
+});
+
+describe("equal values that are spelt differently", () => {
+  // The index gives the rows in the opposite order to the heap.
+  beforeAll(async () => {
+    await db.query(`CREATE TABLE spelt AS
+        SELECT -id AS id, v, ARRAY[v] AS list, jsonb_build_object('a', v) AS doc, '{"a": 1}'::jsonb AS tidy, pad
+        FROM (SELECT id, pad, CASE id % 2 WHEN 0 THEN 1.0 ELSE 1.00 END AS v FROM sound ORDER BY id) AS numbered;
+      CREATE INDEX ON spelt (id); ANALYZE spelt`);
+  });
+
+  test.each([
+    "SELECT DISTINCT doc FROM spelt WHERE id > -2",
+    "SELECT doc->>'a' FROM spelt WHERE id > -2 GROUP BY doc",
+    "SELECT max(v)::text FROM spelt WHERE id > -2",
+    "SELECT DISTINCT list FROM spelt WHERE id > -2",
+  ])("raise no alarm: %s", async (sql) => {
+    expect(await check(sql)).toMatchObject({ reason: "nondeterministic", detail: expect.stringContaining("spelt") });
+  });
+
+  test.each([
+    `SELECT max(v) FROM spelt WHERE EXISTS (SELECT ${LOST})`,
+    `SELECT DISTINCT tidy FROM spelt WHERE EXISTS (SELECT ${LOST})`,
+    `SELECT id, count(*) FROM spelt WHERE doc ? 'a' AND EXISTS (SELECT ${LOST}) GROUP BY id`,
+  ])("hide no fault where the spelling cannot show: %s", async (sql) => {
+    expect(await check(sql)).toMatchObject({ verdict: "mismatch" });
+  });
 });
 
 test("a role sees only what it is granted, and row security is stated", async () => {

@@ -13,7 +13,9 @@ import { QuerySpan } from "../query-span.js";
 import { safely } from "../safely.js";
 
 /** `SHOW` takes no snapshot, so it cannot start the application's transaction early. */
-const SHOW = OWN_QUERY_MARK + [...ANSWER_SETTINGS, "server_version"].map((name) => `SHOW ${name}`).join("; ");
+const SHOW =
+  OWN_QUERY_MARK +
+  [...ANSWER_SETTINGS, "session_authorization", "server_version"].map((name) => `SHOW ${name}`).join("; ");
 const SETS = /^(set|reset|discard)$/i;
 const ENDS_TRANSACTION = /^(commit|end|rollback|abort)$/i;
 
@@ -39,6 +41,8 @@ interface QueryConfig {
 export class Connection {
   readonly wrapped: PgClient;
   private settings?: Settings;
+  /** As `current_user`, for whom `$user` stands in the search path. */
+  private user?: string;
   private version?: string;
   /** A setting was changed, which the end of a transaction may undo. */
   private mayRevert = false;
@@ -59,6 +63,7 @@ export class Connection {
       const values = safely(() => (results as { rows: string[][] }[]).map(({ rows }) => rows[0]?.[0]));
       this.version = values?.at(-1) ?? this.version;
       this.settings = error ? undefined : Object.fromEntries(ANSWER_SETTINGS.map((name, at) => [name, values?.[at]]));
+      this.user = this.settings?.role === "none" ? values?.at(-2) : this.settings?.role;
       then();
     });
   }
@@ -111,7 +116,7 @@ export class Connection {
     const parameters = safely(() => values.map(asParameter));
     span.setReplay(
       parameters
-        ? { sql, parameters, context: { settings: this.settings } }
+        ? { sql, parameters, context: { settings: this.settings, user: this.user } }
         : { obstacle: "A parameter could not be read." },
     );
     return span;

@@ -1,24 +1,21 @@
-import { isRecord, type Json } from "../../core/json.js";
+import type { Json } from "../../core/json.js";
 import type { Replay } from "../../core/replay.js";
 import { reveal } from "../../core/secret.js";
 import type { Source } from "../../core/source.js";
 import { Inconclusive } from "../../core/verdict.js";
 import { requireAffordable } from "../affordable.js";
-import { EngineFailure, type Rerun, type RerunRequest } from "../engine.js";
+import type { Rerun, RerunRequest } from "../engine.js";
 import { type Level, print } from "../sql/outline.js";
+import { restore } from "./context.js";
 import { parse, vet } from "./guard.js";
 import { scansOf } from "./plan.js";
 import { PostgresRerun } from "./rerun.js";
 import { Session } from "./session.js";
-import { ANSWER_SETTINGS, type Settings, SWITCHES } from "./switches.js";
+import { SWITCHES } from "./switches.js";
 import { describeTables } from "./tables.js";
 
 const FACTS = `SELECT pg_current_snapshot()::text AS snapshot, current_setting('server_version') AS version,
   current_setting('track_counts')::boolean AS counts`;
-
-/** A span may choose a role only among those whose privileges the source's role has anyway. */
-const RESTORE = `SELECT key, set_config(key, value, true) AS value FROM json_each_text($1)
-  WHERE key <> 'role' OR EXISTS (SELECT FROM pg_roles WHERE rolname = value AND pg_has_role(oid, 'USAGE'))`;
 
 export async function open({ source, replay, insists = false }: RerunRequest): Promise<Rerun> {
   const query = parse(replay.sql);
@@ -35,7 +32,7 @@ export async function open({ source, replay, insists = false }: RerunRequest): P
 async function prepare(session: Session, query: Level, replay: Replay, source: Source): Promise<Rerun> {
   await session.begin(source.setUp);
   const [facts] = await session.rows<{ snapshot: string; version: string; counts: boolean }>(FACTS);
-  const restored = await restore(session, replay.context);
+  const restored = await restore(session, query, replay.context);
   const vetted = await vet(query, session);
   const values = valuesOf(replay);
   // Planning the reference locks every partition, so that none is emptied or rewritten between the runs.
@@ -63,27 +60,12 @@ async function prepare(session: Session, query: Level, replay: Replay, source: S
     values,
     vetted,
     tables,
+    caveats: restored.caveats,
     snapshot: facts?.snapshot ?? null,
     engineVersion: facts?.version ?? "",
-    settings: { ...Object.fromEntries(SWITCHES.map((name) => [name, "off"])), ...restored },
+    settings: { ...Object.fromEntries(SWITCHES.map((name) => [name, "off"])), ...restored.settings },
     countsBlocks: facts?.counts === true && source.budget.threads === 1,
   });
-}
-
-async function restore(session: Session, context: unknown): Promise<Settings> {
-  const given = isRecord(context) && isRecord(context.settings) ? context.settings : {};
-  const settings: Settings = {};
-  for (const name of ANSWER_SETTINGS) if (typeof given[name] === "string") settings[name] = given[name];
-  if (Object.keys(settings).length === 0) return {};
-  // Nothing may hide the catalogue from the guard.
-  if (settings.search_path?.match(/pg_catalog|pg_temp/i)) settings.search_path = `pg_catalog, ${settings.search_path}`;
-  const rows = await session
-    .rows<{ key: string; value: string }>(RESTORE, [JSON.stringify(settings)])
-    .catch((error) => {
-      if (!(error instanceof EngineFailure)) throw error;
-      throw new Inconclusive("context_differs", "The application's settings cannot be restored.", error.engineMessage);
-    });
-  return Object.fromEntries(rows.map(({ key, value }) => [key, value]));
 }
 
 function valuesOf({ parameters = [] }: Replay): Json[] {

@@ -2,13 +2,14 @@ import type { RowBatch } from "../../core/checksum/row-batch.js";
 import type { Counters } from "../../core/counters.js";
 import type { Json } from "../../core/json.js";
 import { EngineOutage, type Explanation, type Rerun, type Side, type Variant } from "../engine.js";
-import { callsIn, type Level, levelsOf, nameOf, print } from "../sql/outline.js";
+import { callsIn, type Level, print } from "../sql/outline.js";
 import { rewriteSums, type Sums } from "../sql/settle.js";
 import { SqlRerun } from "../sql/sql-rerun.js";
 import { findCause } from "./cause.js";
 import type { Vetted } from "./guard.js";
 import { scansOf } from "./plan.js";
 import type { Session } from "./session.js";
+import { choosesASpelling } from "./spelling.js";
 import { blocksFetched, countersOf, type Table } from "./tables.js";
 
 const SUMS: Sums = {
@@ -18,11 +19,6 @@ const SUMS: Sums = {
 /** `now()` is not here: it stands still in a transaction. */
 const VARYING =
   /^(array|(array|string|jsonb?(_object)?)_agg\w*|json_(array|object)agg|xmlagg|any_value|mode|corr|covar_\w+|regr_\w+|statement_timestamp|pg_\w+|inet_\w+)$/;
-
-/** Columns in which different values are equal, so that a group of them may show any. */
-const LOOSE_COLUMNS = `
-  SELECT attname AS name FROM pg_attribute JOIN pg_type ON pg_type.oid = atttypid LEFT JOIN pg_collation ON pg_collation.oid = attcollation
-  WHERE attrelid = ANY ($1::oid[]) AND (typname IN ('citext', 'interval') OR NOT collisdeterministic)`;
 
 /** An index for nearest neighbours, such as pgvector's, is allowed to miss rows. */
 const INEXACT_INDEXES = `
@@ -34,6 +30,7 @@ export interface Prepared extends Pick<Rerun, "snapshot" | "engineVersion" | "se
   values: Json[];
   vetted: Vetted;
   tables: Table[];
+  caveats: string[];
   /** Whether the server counts all blocks of a run in this session. */
   countsBlocks: boolean;
 }
@@ -52,9 +49,10 @@ export class PostgresRerun extends SqlRerun implements Rerun {
     this.snapshot = prepared.snapshot;
     this.engineVersion = prepared.engineVersion;
     this.settings = prepared.settings;
-    if (prepared.vetted.hidesRows) {
-      this.caveat = "That holds only for the rows that row security shows to the rerun.";
-    }
+    const secured = prepared.vetted.hidesRows
+      ? ["That holds only for the rows that row security shows to the rerun."]
+      : [];
+    this.caveat = [...secured, ...prepared.caveats].join(" ") || undefined;
   }
 
   async run(side: Side, variant: Variant, consume: (batch: RowBatch) => void): Promise<Counters> {
@@ -111,22 +109,7 @@ export class PostgresRerun extends SqlRerun implements Rerun {
     const indexes = (await scansOf(this.session, print(this.query), values)).flatMap(({ index }) => index ?? []);
     const [inexact] = await this.session.rows<{ method: string }>(INEXACT_INDEXES, [indexes]);
     if (inexact) return `reads an index of the kind ${inexact.method}, which may be approximate`;
-    const loose = await this.session.rows<{ name: string }>(LOOSE_COLUMNS, [tables.map(({ oid }) => oid)]);
-    const names = new Set(all.flatMap(levelsOf).flatMap((level) => level.map((item) => nameOf(item) ?? item.text)));
-    const showsOneOfMany = [
-      "group",
-      "distinct",
-      "union",
-      "intersect",
-      "except",
-      "min",
-      "max",
-      "limit",
-      "fetch",
-      "offset",
-    ].some((word) => names.has(word));
-    const usesLoose =
-      names.has("collate") || names.has("citext") || loose.some(({ name }) => names.has(name) || names.has("*"));
-    return showsOneOfMany && usesLoose ? "chooses among values that are equal but spelt differently" : undefined;
+    const isLoose = await choosesASpelling(this.session, all, tables);
+    return isLoose ? "chooses among values that are equal but spelt differently" : undefined;
   }
 }
