@@ -197,9 +197,10 @@ describe("coverage", () => {
     await query("SELECT max(v) FROM orders", ...[loose, outside].map((path) => `SELECT sum(v) FROM '${path}'`));
     await query(`SELECT count(*) FROM '${damaged}' WHERE a > 5`, `SELECT sum(b) FROM '${damaged}'`);
     const stock = { "db.query.text": "FROM orders" };
+    const at = Date.now() + 1;
     await sendSpans(url, [
-      jsonSpan(stock),
-      jsonSpan({ ...stock, "prunewatch.source": "other" }, { at: Date.now() + 1 }),
+      jsonSpan(stock, { at }),
+      jsonSpan({ ...stock, "prunewatch.source": "other" }, { at: at + 1 }),
     ]);
     writeNumbers(join(table, "a.parquet"));
     startAuditor();
