@@ -4,6 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { beginBackfill, endBackfill } from "../dist/cli/commands/backfill/commands.js";
 import { startService } from "../dist/cli/service/service.js";
 import { instrumentDuckDB, shutdown } from "../dist/client/index.js";
+import { DEFAULT_RETENTION } from "../dist/core/retention.js";
 import { DEFAULT_BUDGET, type Source } from "../dist/core/source.js";
 import { eventsTable } from "./events-table.js";
 import { type Benchmark, type Figure, race } from "./measure.js";
@@ -39,6 +40,7 @@ export const backfillBenchmark: Benchmark = async (scratch) => {
     ...{
       sources: new Map([["lake", source]]),
       sampling: { rate: 1, cooldownSeconds: 3600 },
+      retention: DEFAULT_RETENTION,
       host: "127.0.0.1",
       port: 0,
       tokens: [],

@@ -1,5 +1,6 @@
 import { sql } from "kysely";
 import { startService } from "../dist/cli/service/service.js";
+import { DEFAULT_RETENTION } from "../dist/core/retention.js";
 import { DASHBOARDS } from "../dist/dashboards/panels/dashboards.js";
 import { rollUpPeriod } from "../dist/store/rollups.js";
 import { startPostgres } from "../test/support/postgres-server.js";
@@ -10,6 +11,7 @@ const ROUNDS = 3;
 
 /** Six days of 200 shapes on 10 tables, through 3 layout versions. One span in 100 has a verdict. */
 const FILL = [
+  "SELECT prunewatch.add_partition(now() - n * interval '1 day') FROM generate_series(0, 6) AS n",
   "INSERT INTO prunewatch.snapshots (source, snapshot, state) SELECT 'lake', 's' || n, 'audited' FROM generate_series(0, 2000) AS n",
   `INSERT INTO prunewatch.spans (trace_id, span_id, started_at, failed, system, source, table_name, query_hash, snapshot,
     layout_version, groups_considered, groups_read, bytes_opened, rows_scanned, rows_surviving, engine_version)
@@ -17,9 +19,9 @@ const FILL = [
     't' || n % 10, 'q' || n % 200, 's' || n / ${SPANS / 2000}, 'v' || 3 * (n - 1) / ${SPANS}, 100, 1 + 20 * random(),
     1e5 * (1 + n % 200) * (0.5 + random()), 10000, '{10}', 'v2'
   FROM generate_series(1, ${SPANS}) AS n`,
-  "INSERT INTO prunewatch.samples (trace_id, span_id, chosen_by) SELECT trace_id, span_id, 'rate' FROM prunewatch.spans WHERE trace_id < '029'",
+  "INSERT INTO prunewatch.samples (started_at, trace_id, span_id, chosen_by) SELECT started_at, trace_id, span_id, 'rate' FROM prunewatch.spans WHERE trace_id < '029'",
   `INSERT INTO prunewatch.verdicts (sample_id, verdict, basis, detail, tolerance, snapshot, engine_version, settings)
-  SELECT id, 'match', 'reported', '', false, snapshot, 'v2', '{}' FROM prunewatch.samples JOIN prunewatch.spans USING (trace_id, span_id)`,
+  SELECT id, 'match', 'reported', '', false, snapshot, 'v2', '{}' FROM prunewatch.samples JOIN prunewatch.spans USING (started_at, trace_id, span_id)`,
   "ANALYZE",
 ];
 
@@ -29,6 +31,7 @@ export const dashboardsBenchmark: Benchmark = async () => {
   const config = {
     sources: new Map(),
     sampling: { rate: 0, cooldownSeconds: 0 },
+    retention: DEFAULT_RETENTION,
     host: "127.0.0.1",
     port: 0,
     tokens: [],

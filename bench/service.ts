@@ -6,6 +6,7 @@ import { DuckDBConnection } from "@duckdb/node-api";
 import { ProtobufTraceSerializer } from "@opentelemetry/otlp-transformer";
 import { tracing } from "@opentelemetry/sdk-node";
 import { type Service, startService } from "../dist/cli/service/service.js";
+import { DEFAULT_RETENTION } from "../dist/core/retention.js";
 import { DEFAULT_BUDGET, type Source } from "../dist/core/source.js";
 import type { Benchmark, Figure } from "./measure.js";
 
@@ -27,7 +28,14 @@ export const serviceBenchmark: Benchmark = async (scratch) => {
   const tables = { many: { path: table }, one: { path: join(table, "0.parquet") } };
   const source: Source = { name: "lake", engine: "duckdb", tables, roots: [], budget: DEFAULT_BUDGET };
   const sampling = { rate: 0, cooldownSeconds: 3600 };
-  const config = { sources: new Map([["lake", source]]), sampling, host: "127.0.0.1", port: 0, tokens: [] };
+  const config = {
+    sources: new Map([["lake", source]]),
+    sampling,
+    retention: DEFAULT_RETENTION,
+    host: "127.0.0.1",
+    port: 0,
+    tokens: [],
+  };
   const service = await startService(config, { folder: join(scratch, "store") }, quiet);
   try {
     const change = (): void => copyFileSync(original, join(table, "500.parquet"));

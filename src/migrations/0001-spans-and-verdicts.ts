@@ -28,6 +28,7 @@ export const statements = [
     groups_read bigint,
     bytes_opened bigint,
     columns text[],
+    columns_used text[],
     rows_scanned bigint,
     rows_surviving bigint[],
     rows_returned bigint,
@@ -37,9 +38,30 @@ export const statements = [
     cache_policy text,
     obstacle_reason text,
     obstacle_detail text,
+    PRIMARY KEY (started_at, trace_id, span_id)
+  ) PARTITION BY RANGE (started_at)`,
+
+  // CREATE TABLE ... PARTITION OF would wait for every reader of the spans, and ingest behind it. ATTACH waits for none.
+  `CREATE FUNCTION prunewatch.add_partition(moment timestamptz) RETURNS void LANGUAGE plpgsql SET timezone = 'UTC' AS $$
+  DECLARE
+    day timestamptz := date_trunc('day', moment);
+    name text := to_char(day, '"prunewatch.spans_"YYYYMMDD');
+  BEGIN
+    IF to_regclass(name) IS NOT NULL THEN RETURN; END IF;
+    LOCK ONLY prunewatch.spans IN SHARE UPDATE EXCLUSIVE MODE;
+    IF to_regclass(name) IS NOT NULL THEN RETURN; END IF;
+    EXECUTE format('CREATE TABLE %s (LIKE prunewatch.spans)', name);
+    EXECUTE format('ALTER TABLE prunewatch.spans ATTACH PARTITION %s FOR VALUES FROM (%L) TO (%L)',
+      name, day, day + interval '1 day');
+  END $$`,
+
+  `CREATE TABLE prunewatch.restamped (
+    trace_id text COLLATE "C" NOT NULL,
+    span_id text COLLATE "C" NOT NULL,
+    started_at timestamptz NOT NULL,
     PRIMARY KEY (trace_id, span_id)
   )`,
-  "CREATE INDEX spans_by_time ON prunewatch.spans (started_at)",
+  "CREATE INDEX ON prunewatch.restamped (started_at)",
 
   `CREATE TABLE prunewatch.firsts (
     key text PRIMARY KEY,
@@ -50,10 +72,14 @@ export const statements = [
     id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     trace_id text COLLATE "C" NOT NULL,
     span_id text COLLATE "C" NOT NULL,
-    chosen_by text NOT NULL CHECK (chosen_by IN ('first', 'rate')),
+    started_at timestamptz NOT NULL,
+    chosen_by text NOT NULL CHECK (chosen_by IN ('first', 'rate', 'incident')),
     chosen_at timestamptz NOT NULL DEFAULT now(),
-    UNIQUE (trace_id, span_id)
+    UNIQUE (started_at, trace_id, span_id)
   )`,
+
+  `CREATE VIEW prunewatch.sampled_spans AS
+  SELECT id AS sample_id, span.* FROM prunewatch.samples JOIN prunewatch.spans AS span USING (started_at, trace_id, span_id)`,
 
   `CREATE TABLE prunewatch.queue (
     sample_id bigint PRIMARY KEY REFERENCES prunewatch.samples ON DELETE CASCADE,
@@ -75,8 +101,11 @@ export const statements = [
     engine_version text,
     settings json NOT NULL,
     pruned json,
-    reference json
+    reference json,
+    findings json NOT NULL DEFAULT '[]'
   )`,
+  "CREATE INDEX inconclusive_verdicts ON prunewatch.verdicts (reason) WHERE reason IS NOT NULL",
+  "CREATE INDEX verdicts_by_time ON prunewatch.verdicts (decided_at)",
 
   `CREATE TABLE prunewatch_private.replays (
     sample_id bigint PRIMARY KEY REFERENCES prunewatch.samples ON DELETE CASCADE,
@@ -87,6 +116,8 @@ export const statements = [
     sample_id bigint PRIMARY KEY REFERENCES prunewatch.samples ON DELETE CASCADE,
     missing_rows json NOT NULL,
     extra_rows json NOT NULL,
-    engine_message text
+    engine_message text,
+    findings json NOT NULL DEFAULT '[]',
+    hazards json NOT NULL DEFAULT '[]'
   )`,
 ];

@@ -1,8 +1,4 @@
 export const statements = [
-  "ALTER TABLE prunewatch.spans ADD columns_used text[]",
-  "ALTER TABLE prunewatch.verdicts ADD findings json NOT NULL DEFAULT '[]'",
-  "ALTER TABLE prunewatch_private.evidence ADD findings json NOT NULL DEFAULT '[]', ADD hazards json NOT NULL DEFAULT '[]'",
-
   `CREATE TABLE prunewatch.auditors (
     source text PRIMARY KEY,
     holder text NOT NULL,
@@ -30,6 +26,7 @@ export const statements = [
     unchecked_columns text[] NOT NULL,
     UNIQUE (source, key)
   )`,
+  "CREATE INDEX flawed_files ON prunewatch.file_audits (source) WHERE current AND findings > 0",
 
   `CREATE TABLE prunewatch.findings (
     audit_id bigint NOT NULL REFERENCES prunewatch.file_audits ON DELETE CASCADE,
@@ -74,27 +71,4 @@ export const statements = [
   // '*' on either side stands for any column. A span that does not say which columns it used may have used any.
   `CREATE FUNCTION prunewatch.touches(used text[], affected text[]) RETURNS boolean LANGUAGE sql IMMUTABLE
     RETURN cardinality(affected) > 0 AND (used IS NULL OR used && affected OR '*' = ANY (used) OR '*' = ANY (affected))`,
-
-  `CREATE VIEW prunewatch.coverage AS
-  SELECT trace_id, span_id, started_at, source, table_name, query_hash, layout_version,
-    CASE WHEN known IN ('rerun', 'metadata_sound', 'exposed') THEN known ELSE 'unchecked' END AS state,
-    CASE WHEN known NOT IN ('rerun', 'metadata_sound', 'exposed') THEN known END AS reason
-  FROM (
-    SELECT span.*, CASE
-      WHEN verdict.verdict <> 'inconclusive' AND verdict.snapshot = span.snapshot
-        AND verdict.engine_version = span.engine_version THEN 'rerun'
-      WHEN prunewatch.touches(span.columns_used, snapshot.flawed_columns) THEN 'exposed'
-      WHEN span.obstacle_reason = 'no_source' THEN 'no_source'
-      WHEN snapshot.state IS NULL THEN 'no_snapshot'
-      WHEN snapshot.state = 'pending' THEN 'audit_pending'
-      WHEN snapshot.state = 'gone' THEN 'snapshot_gone'
-      WHEN snapshot.state = 'refused' THEN 'outside_source'
-      WHEN prunewatch.touches(span.columns_used, snapshot.unchecked_columns) THEN 'audit_incomplete'
-      ELSE 'metadata_sound'
-    END AS known
-    FROM prunewatch.spans AS span
-    LEFT JOIN prunewatch.samples AS sample USING (trace_id, span_id)
-    LEFT JOIN prunewatch.verdicts AS verdict ON verdict.sample_id = sample.id
-    LEFT JOIN prunewatch.snapshots AS snapshot ON (snapshot.source, snapshot.snapshot) = (span.source, span.snapshot)
-  ) AS spans`,
 ];

@@ -1,7 +1,4 @@
 export const statements = [
-  "ALTER TABLE prunewatch.samples DROP CONSTRAINT samples_chosen_by_check",
-  "ALTER TABLE prunewatch.samples ADD CHECK (chosen_by IN ('first', 'rate', 'incident'))",
-
   `CREATE TABLE prunewatch.incidents (
     id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     source text NOT NULL,
@@ -58,7 +55,6 @@ export const statements = [
     snapshot text NOT NULL,
     PRIMARY KEY (incident_id, snapshot)
   )`,
-  "CREATE INDEX flawed_files ON prunewatch.file_audits (source) WHERE current AND findings > 0",
 
   `CREATE TABLE prunewatch_private.incident_claims (
     incident_id bigint NOT NULL,
@@ -84,6 +80,8 @@ export const statements = [
     table_name text NOT NULL,
     layout_version text NOT NULL,
     since timestamptz NOT NULL DEFAULT now(),
-    given_by text NOT NULL CHECK (given_by IN ('configuration', 'cli', 'backfill'))
+    given_by text NOT NULL CHECK (given_by IN ('configuration', 'cli', 'backfill', 'commit'))
   )`,
+  `CREATE UNIQUE INDEX one_label_for_a_commit ON prunewatch.layout_labels (source, table_name, layout_version, since)
+    WHERE given_by = 'commit'`,
 ];

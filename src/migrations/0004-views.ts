@@ -1,9 +1,6 @@
 /** All that dashboards read. No view may show a literal or a value from the data. docs/views.md describes them. */
 export const statements = [
   "CREATE SCHEMA prunewatch_views",
-  "DROP VIEW prunewatch.coverage",
-  "CREATE INDEX inconclusive_verdicts ON prunewatch.verdicts (reason) WHERE reason IS NOT NULL",
-  "CREATE INDEX verdicts_by_time ON prunewatch.verdicts (decided_at)",
 
   `CREATE VIEW prunewatch_views.spans AS
   SELECT trace_id, span_id, started_at, duration_ms, failed, service,
@@ -33,7 +30,7 @@ export const statements = [
     END AS known
     FROM prunewatch.spans AS span
     LEFT JOIN (prunewatch.samples AS sample JOIN prunewatch.verdicts AS verdict ON verdict.sample_id = sample.id)
-      USING (trace_id, span_id)
+      USING (started_at, trace_id, span_id)
     LEFT JOIN prunewatch.snapshots AS snapshot ON (snapshot.source, snapshot.snapshot) = (span.source, span.snapshot)
   ) AS spans`,
 
@@ -45,13 +42,13 @@ export const statements = [
     (SELECT min(incident_id) FROM prunewatch.incident_samples AS held WHERE held.sample_id = sample.id) AS incident
   FROM prunewatch.verdicts AS verdict
   JOIN prunewatch.samples AS sample ON sample.id = sample_id
-  JOIN prunewatch_views.spans AS span USING (trace_id, span_id)`,
+  JOIN prunewatch_views.spans AS span USING (started_at, trace_id, span_id)`,
 
   `CREATE VIEW prunewatch_views.backlog AS
   SELECT sample_id, chosen_at, attempts, span.source, span.table_name, span.query_hash
   FROM prunewatch.queue
   JOIN prunewatch.samples AS sample ON sample.id = sample_id
-  JOIN prunewatch_views.spans AS span USING (trace_id, span_id)`,
+  JOIN prunewatch_views.spans AS span USING (started_at, trace_id, span_id)`,
 
   `CREATE VIEW prunewatch_views.audits AS
   SELECT source, surveyed_at, waiting, array_to_string(problems, '; ') AS problems,
@@ -77,8 +74,7 @@ export const statements = [
   `CREATE VIEW prunewatch_views.incident_spans AS
   SELECT incident_id, trace_id, span_id, started_at, service, query_hash, true AS mismatch
   FROM prunewatch.incident_samples
-  JOIN prunewatch.samples ON samples.id = sample_id
-  JOIN prunewatch.spans USING (trace_id, span_id)
+  JOIN prunewatch.sampled_spans USING (sample_id)
   UNION ALL
   SELECT incident.id, trace_id, span_id, started_at, service, query_hash, false
   FROM prunewatch.incidents AS incident

@@ -15,10 +15,9 @@ const ofQueue = (rows: string, sign: string): string =>
 
 const ofVerdicts = (rows: string): string => `
   SELECT verdict, coalesce((
-      SELECT ${SOURCE_OF_SPAN} FROM prunewatch.samples JOIN prunewatch.spans USING (trace_id, span_id)
-      WHERE id = sample_id), '(none)'),
+      SELECT ${SOURCE_OF_SPAN} FROM prunewatch.sampled_spans WHERE sample_id = decided.sample_id), '(none)'),
     coalesce(reason, cause, ''), count(*)
-  FROM ${rows} GROUP BY 1, 2, 3`;
+  FROM ${rows} AS decided GROUP BY 1, 2, 3`;
 
 /** A trigger counts in the writer's own transaction, once for each statement, however the rows came. */
 function tally(name: string, event: "INSERT" | "DELETE", table: string, amounts: string): string[] {
@@ -73,10 +72,6 @@ export const statements = [
   ...tally("count_enqueued", "INSERT", "prunewatch.queue", ofQueue("changed", "+")),
   ...tally("count_dequeued", "DELETE", "prunewatch.queue", ofQueue("changed", "-")),
   ...tally("count_verdicts", "INSERT", "prunewatch.verdicts", ofVerdicts("changed")),
-  ...[ofSpans("prunewatch.spans"), ofQueue("prunewatch.queue", "+"), ofVerdicts("prunewatch.verdicts")].map(
-    (amounts) =>
-      `INSERT INTO prunewatch.totals (name, source, detail, amount, slot) SELECT *, 0 FROM (${amounts}) AS past`,
-  ),
   "CREATE INDEX queue_by_source ON prunewatch.queue (source, sample_id)",
 
   "CREATE TABLE prunewatch.turns (job text PRIMARY KEY, taken_at timestamptz NOT NULL)",

@@ -86,7 +86,6 @@ export const statements = [
     time timestamptz NOT NULL,
     marked_at timestamptz NOT NULL DEFAULT now()
   )`,
-  `INSERT INTO prunewatch.stale_periods (width, time) SELECT DISTINCT 300, ${startOf("started_at", "300")} FROM prunewatch.spans`,
 
   ...markStale(
     "stale_by_spans",
@@ -98,8 +97,7 @@ export const statements = [
     "stale_by_verdicts",
     "INSERT ON prunewatch.verdicts",
     "NEW TABLE AS added",
-    `SELECT started_at AS time FROM added
-      JOIN prunewatch.samples ON id = sample_id JOIN prunewatch.spans USING (trace_id, span_id)`,
+    "SELECT started_at AS time FROM added JOIN prunewatch.samples ON id = sample_id",
   ),
   // The lock waits for sums that are being made, which may have seen the snapshot as it was.
   ...markStale(

@@ -1,5 +1,6 @@
 import { sql } from "kysely";
 import type { Span } from "../core/span.js";
+import { ensurePartitions } from "./partitions.js";
 import { rowsOf } from "./rows-of.js";
 import type { SpanRow, Store } from "./schema.js";
 
@@ -21,10 +22,14 @@ const idOf = ({ traceId, spanId }: Span): string => traceId + spanId;
 export async function recordSpans(store: Store, candidates: Candidate[], cooldownSeconds: number): Promise<void> {
   const byId = new Map(candidates.toReversed().map((candidate) => [idOf(candidate.span), candidate]));
   if (byId.size === 0) return;
+  await ensurePartitions(
+    store,
+    candidates.map(({ span }) => +span.startedAt),
+  );
   await store.transaction().execute(async (transaction) => {
     const spans = [...byId.values()].map(({ span }) => toRow(span));
     const { rows } = await sql<{ id: string }>`
-      INSERT INTO prunewatch.spans SELECT * FROM ${rowsOf("prunewatch.spans", spans)} ORDER BY trace_id, span_id
+      INSERT INTO prunewatch.spans SELECT * FROM ${rowsOf("prunewatch.spans", spans)} ORDER BY started_at, trace_id, span_id
       ON CONFLICT DO NOTHING RETURNING trace_id || span_id AS id`.execute(transaction);
     const added = rows.flatMap(({ id }) => byId.get(id) ?? []);
     await recordQueries(transaction, added);
@@ -101,8 +106,8 @@ async function enqueue(store: Store, chosen: Candidate[], firsts: Set<string>): 
       SELECT * FROM json_to_recordset(${JSON.stringify(samples)}::text::json)
         AS sample(trace_id text, span_id text, chosen_by text, at timestamptz, source text, replay text)
     ), sample AS (
-      INSERT INTO prunewatch.samples (trace_id, span_id, chosen_by)
-      SELECT trace_id, span_id, chosen_by FROM chosen ORDER BY at RETURNING id, trace_id, span_id
+      INSERT INTO prunewatch.samples (started_at, trace_id, span_id, chosen_by)
+      SELECT at, trace_id, span_id, chosen_by FROM chosen ORDER BY at RETURNING id, trace_id, span_id
     ), queued AS (
       INSERT INTO prunewatch.queue (sample_id, source) SELECT id, source FROM sample JOIN chosen USING (trace_id, span_id)
     )

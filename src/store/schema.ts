@@ -16,12 +16,16 @@ export type JsonColumn<Value> = ColumnType<Value, string | null, never>;
 export interface Schema extends IncidentTables, AlertTables, BackfillTables {
   "prunewatch.queries": { query_hash: string; normalised_text: string };
   "prunewatch.spans": SpanRow;
+  "prunewatch.sampled_spans": SpanRow & { sample_id: number };
+  /** The time under which a span with a wrong clock was stored, so that it gets the same one if it is sent again. */
+  "prunewatch.restamped": Pick<SpanRow, "trace_id" | "span_id" | "started_at">;
   /** When a query was last sampled for being the first of its kind. */
   "prunewatch.firsts": { key: string; seen_at: Date };
   "prunewatch.samples": {
     id: Generated<number>;
     trace_id: string;
     span_id: string;
+    started_at: Date;
     chosen_by: "first" | "rate" | "incident";
     chosen_at: Generated<Date>;
   };

@@ -78,8 +78,7 @@ export async function readStatus(store: Store): Promise<Status> {
         SELECT sample_id, decided_at, source, table_name AS table, normalised_text AS query, trace_id, basis, cause, detail,
           findings
         FROM prunewatch.verdicts
-        JOIN prunewatch.samples ON samples.id = sample_id
-        JOIN prunewatch.spans USING (trace_id, span_id)
+        JOIN prunewatch.sampled_spans USING (sample_id)
         LEFT JOIN prunewatch.queries USING (query_hash)
         WHERE verdict = 'mismatch' AND sample_id NOT IN (
           SELECT sample_id FROM prunewatch.incident_samples JOIN prunewatch.incidents ON id = incident_id

@@ -31,7 +31,7 @@ export async function readWorkload(
       SELECT query_hash, sample.id, wanted,
         row_number() OVER (PARTITION BY query_hash ORDER BY md5(span.trace_id || span.span_id)) AS place
       FROM prunewatch.samples AS sample
-      JOIN prunewatch.spans AS span USING (trace_id, span_id)
+      JOIN prunewatch.spans AS span USING (started_at, trace_id, span_id)
       JOIN unnest(${shapes.map(({ hash }) => hash)}::text[], ${wanted}::int[]) AS shape (query_hash, wanted) USING (query_hash)
       WHERE ${recent} AND EXISTS (SELECT FROM prunewatch_private.replays WHERE sample_id = sample.id)
     ) AS chosen JOIN prunewatch_private.replays ON sample_id = chosen.id

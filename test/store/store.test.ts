@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { sql } from "kysely";
-import { afterAll, beforeEach, describe, expect, test } from "vitest";
+import { afterAll, beforeEach, describe, expect, inject, test } from "vitest";
 import { asCandidate } from "../../src/collector/sampling.js";
 import { Inconclusive, outcome } from "../../src/core/verdict.js";
 import { migrate } from "../../src/migrations/migrate.js";
@@ -45,6 +45,18 @@ const rowsOf = (table) => store.selectFrom(table).selectAll().execute();
 const sampledIds = async () => (await rowsOf("prunewatch.samples")).map(({ span_id }) => span_id).sort();
 const hoursAgo = (hours) => new Date(Date.now() - hours * HOUR * 1000);
 const match = outcome({ verdict: "match", basis: "paired", detail: "Equal." });
+
+test("a day's partition is made once, by however many at a time, and without waiting for a reader", async () => {
+  const midnight = Date.UTC(2021, 2, 4);
+  const add = () => sql`SELECT prunewatch.add_partition(${new Date(midnight)})`.execute(store);
+  const write = () =>
+    Promise.all([...times(6, add), record([-1, 0].map((ms) => span({ startedAt: new Date(midnight + ms) })))]);
+  if (inject("postgresUrl")) {
+    await store.transaction().execute((reader) => sql`SELECT FROM prunewatch.spans`.execute(reader).then(write));
+  } else await write();
+  const { rows } = await sql`SELECT tableoid::regclass::text AS name FROM prunewatch.spans ORDER BY 1`.execute(store);
+  expect(rows).toEqual([{ name: "prunewatch.spans_20210303" }, { name: "prunewatch.spans_20210304" }]);
+});
 
 describe("migrations", () => {
   test("run once, however many start together", async () => {

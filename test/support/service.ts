@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { vi } from "vitest";
 import { startService } from "../../src/cli/service/service.js";
+import { DEFAULT_RETENTION } from "../../src/core/retention.js";
 import { Reconciler } from "../../src/reconciler/reconciler.js";
 import { newStoreLocation } from "./stores.js";
 
@@ -16,6 +17,7 @@ async function start(
   const config = {
     sources: byName(sources),
     sampling: { rate, cooldownSeconds },
+    retention: DEFAULT_RETENTION,
     host: "127.0.0.1",
     port: 0,
     tokens,

@@ -5,6 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { DEFAULT_PORT } from "../../core/attributes.js";
 import { count } from "../../core/format.js";
 import type { Log } from "../../core/log.js";
+import { DEFAULT_RETENTION } from "../../core/retention.js";
 import { DEFAULT_COOLDOWN_SECONDS } from "../../core/sampling.js";
 import { DEFAULT_BUDGET, type Source } from "../../core/source.js";
 import type { Store } from "../../store/schema.js";
@@ -64,7 +65,15 @@ function configFor(folder: string, port: number): Config {
   const source: Source = { name: SOURCE, engine: "duckdb", tables, roots, budget: DEFAULT_BUDGET };
   const sampling = { rate: 1, cooldownSeconds: DEFAULT_COOLDOWN_SECONDS };
   const backfills = { signingKey: join(folder, "signing-key.pem") };
-  return { sources: new Map([[SOURCE, source]]), sampling, backfills, host: "127.0.0.1", port, tokens: [] };
+  return {
+    sources: new Map([[SOURCE, source]]),
+    sampling,
+    retention: DEFAULT_RETENTION,
+    backfills,
+    host: "127.0.0.1",
+    port,
+    tokens: [],
+  };
 }
 
 async function play(folder: string, { url, store }: Service): Promise<Map<Step, Played>> {

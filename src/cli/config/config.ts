@@ -3,6 +3,7 @@ import { dirname, resolve } from "node:path";
 import type { Sampling } from "../../collector/sampling.js";
 import { DEFAULT_PORT } from "../../core/attributes.js";
 import { UsageError } from "../../core/errors.js";
+import { DEFAULT_RETENTION, type Retention } from "../../core/retention.js";
 import { DEFAULT_COOLDOWN_SECONDS, DEFAULT_SAMPLE_RATE } from "../../core/sampling.js";
 import { conceal, unescaped } from "../../core/secret.js";
 import { DEFAULT_BUDGET, type Source } from "../../core/source.js";
@@ -19,6 +20,7 @@ export interface Config {
   file?: string;
   sources: Map<string, Source>;
   sampling: Sampling;
+  retention: Retention;
   alerts?: AlertSettings;
   backfills?: { signingKey?: string; abandonAfterSeconds?: number };
   host: string;
@@ -27,7 +29,7 @@ export interface Config {
 }
 
 export function loadConfig(file = existsSync(DEFAULT_FILE) ? DEFAULT_FILE : undefined): Config {
-  const { sources, sampling, alerts, backfills, listen, tokens } =
+  const { sources, sampling, retention, alerts, backfills, listen, tokens } =
     file === undefined ? fileSchema.parse({}) : readConfigFile(file);
   const { host = "127.0.0.1", port = DEFAULT_PORT } = listen;
   if (!isLoopback(host) && tokens.length === 0) {
@@ -40,6 +42,10 @@ export function loadConfig(file = existsSync(DEFAULT_FILE) ? DEFAULT_FILE : unde
     sampling: {
       rate: sampling.rate ?? DEFAULT_SAMPLE_RATE,
       cooldownSeconds: sampling.cooldown ?? DEFAULT_COOLDOWN_SECONDS,
+    },
+    retention: {
+      spansSeconds: retention.spans,
+      rollupsSeconds: retention.rollups ?? Math.max(DEFAULT_RETENTION.rollupsSeconds, retention.spans),
     },
     alerts: toAlertSettings(alerts),
     backfills: {

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { ALERT_NAMES } from "../../core/alert.js";
 import { duration, size } from "../../core/quantity.js";
+import { DEFAULT_RETENTION } from "../../core/retention.js";
 import type { EngineName } from "../../core/source.js";
 import { ROLES } from "../../dashboards/caller.js";
 
@@ -120,12 +121,23 @@ const alerts = section({
     .optional(),
 }).default({});
 
+// Alerts compare the newest spans with those of the day before.
+const keptFor = duration("30d", 2 * DAY, 3650 * DAY, "from 2d to 3650d");
+
+const retention = section({ spans: keptFor.default(DEFAULT_RETENTION.spansSeconds), rollups: keptFor.optional() })
+  .refine(({ spans, rollups = spans }) => rollups >= spans, {
+    path: ["rollups"],
+    error: "must be at least as long as retention.spans",
+  })
+  .prefault({});
+
 export const fileSchema = section({
   sources: z.record(z.string(), source, { error: mapping }).default({}),
   sampling: section({
     rate: number(fraction).optional(),
     cooldown: duration("1h", 0, 365 * DAY, "at most 365d").optional(),
   }).default({}),
+  retention,
   alerts,
   backfills: section({
     signing_key: text.optional(),

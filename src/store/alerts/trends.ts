@@ -29,11 +29,12 @@ export type Period = [from: number, to: number];
 const readingsOf = (keys: RawBuilder<unknown>): RawBuilder<Reading> => sql<Reading>`
   SELECT reading.* FROM (${keys}) AS keys, LATERAL (
     SELECT started_at, source, table_name, query_hash, service, engine, cache_policy, snapshot, bytes_opened, groups_read, coverage
-    FROM prunewatch_views.spans WHERE trace_id = keys.trace_id AND span_id = keys.span_id AND NOT failed LIMIT 1
+    FROM prunewatch_views.spans
+    WHERE (started_at, trace_id, span_id) = (keys.started_at, keys.trace_id, keys.span_id) AND NOT failed LIMIT 1
   ) AS reading`;
 
 const keysIn = ([from, to]: Period, limit: number): RawBuilder<unknown> => sql`
-  SELECT trace_id, span_id FROM prunewatch.spans WHERE started_at >= ${after(-from)} AND started_at < ${after(-to)}
+  SELECT started_at, trace_id, span_id FROM prunewatch.spans WHERE started_at >= ${after(-from)} AND started_at < ${after(-to)}
   ORDER BY started_at LIMIT ${limit}`;
 
 /** With stale statistics or none, the planner would sort a whole period to take its first rows. */
@@ -58,7 +59,7 @@ export function readDecidedSpans(store: Store, limit: number): Promise<Reading[]
     SELECT sample.* FROM (
       SELECT sample_id, verdict FROM prunewatch.verdicts WHERE decided_at > ${after(-DAY)}
       ORDER BY decided_at DESC LIMIT ${limit}) AS newest,
-    LATERAL (SELECT trace_id, span_id FROM prunewatch.samples WHERE id = sample_id LIMIT 1) AS sample
+    LATERAL (SELECT started_at, trace_id, span_id FROM prunewatch.samples WHERE id = sample_id LIMIT 1) AS sample
     WHERE verdict <> 'inconclusive'`;
   return byIndex(store, readingsOf(keys));
 }

@@ -37,7 +37,7 @@ export async function readRecordedQueries(
         coalesce(verdict.verdict = 'mismatch', false) AS has_mismatched
       FROM prunewatch_private.replays AS kept
       JOIN prunewatch.samples AS sample ON sample.id = kept.sample_id
-      JOIN prunewatch.spans AS span USING (trace_id, span_id)
+      JOIN prunewatch.spans AS span USING (started_at, trace_id, span_id)
       LEFT JOIN prunewatch.queries USING (query_hash)
       LEFT JOIN prunewatch.verdicts AS verdict ON verdict.sample_id = sample.id
       WHERE span.source = ${source} AND obstacle_reason IS NULL AND (NOT failed OR verdict.verdict = 'mismatch')
@@ -75,7 +75,7 @@ export async function readExposure(
       min(started_at) AS first_at, max(started_at) AS last_at, (sum(count(*)) OVER ())::bigint AS total
     FROM prunewatch.spans
     LEFT JOIN prunewatch.queries USING (query_hash)
-    LEFT JOIN (prunewatch.samples AS sample JOIN prunewatch.verdicts ON sample_id = sample.id) USING (trace_id, span_id)
+    LEFT JOIN (prunewatch.samples AS sample JOIN prunewatch.verdicts ON sample_id = sample.id) USING (started_at, trace_id, span_id)
     WHERE source = ${table.source} AND started_at BETWEEN ${from}::timestamptz AND ${until}::timestamptz
       AND (lower(table_name) = lower(${table.table_name})
         OR query_hash IN ${eachOf(shapes)})

@@ -59,8 +59,7 @@ export async function readFailedQuery(
       ORDER BY cleared_at IS NOT NULL, sample_id DESC LIMIT 1) AS failed
     JOIN prunewatch.verdicts AS verdict USING (sample_id)
     LEFT JOIN prunewatch_private.replays USING (sample_id)
-    JOIN prunewatch.samples ON samples.id = sample_id
-    JOIN prunewatch.spans AS span USING (trace_id, span_id)
+    JOIN prunewatch.sampled_spans AS span USING (sample_id)
     LEFT JOIN prunewatch.queries USING (query_hash)`.execute(store);
   return rows[0];
 }
@@ -99,8 +98,7 @@ export async function clearAwaitedQueries(transaction: Store, sample: Sample): P
   await sql`
     WITH awaited AS (
       SELECT awaited.*, service, started_at FROM (${AWAITED}) AS awaited
-      JOIN prunewatch.samples ON samples.id = sample_id
-      JOIN prunewatch.spans USING (trace_id, span_id)
+      JOIN prunewatch.sampled_spans USING (sample_id)
       WHERE awaited.source = ${sample.source} AND awaited.query_hash = ${sample.queryHash}
         AND service IS NOT DISTINCT FROM ${sample.service ?? null} AND started_at < ${sample.startedAt}
     ), cleared AS (

@@ -1,6 +1,7 @@
 import { sql } from "kysely";
 import { onTestFinished } from "vitest";
 import { startService } from "../../../src/cli/service/service.js";
+import { DEFAULT_RETENTION } from "../../../src/core/retention.js";
 import { conceal } from "../../../src/core/secret.js";
 import { DEFAULT_BUDGET } from "../../../src/core/source.js";
 import { Alerter } from "../../../src/reconciler/alerts/alerter.js";
@@ -15,6 +16,7 @@ export async function start({ location = undefined, only = undefined, webhook = 
   const config = {
     sources: byName([LAKE]),
     sampling: { rate: 0, cooldownSeconds: 3600 },
+    retention: DEFAULT_RETENTION,
     alerts: { webhook: webhook && conceal(webhook) },
     host: "127.0.0.1",
     port: 0,
@@ -56,8 +58,12 @@ export async function openIncident(store, table, severity = "page") {
 }
 
 /** Spans spread evenly from and to so many minutes ago. The other fields are SQL, and may use the span's number `n`. */
-export function addSpans(store, amount, [from, to], fields = {}) {
+export async function addSpans(store, amount, [from, to], fields = {}) {
   const all = { source: "'lake'", table_name: "'orders'", query_hash: "'shape'", ...fields };
+  await run(
+    store,
+    `SELECT prunewatch.add_partition(now() - n * interval '1 minute') FROM generate_series(${Math.floor(to)}, ${Math.ceil(from)}) AS n`,
+  );
   return run(
     store,
     `INSERT INTO prunewatch.spans (trace_id, span_id, started_at, failed, ${Object.keys(all)})
@@ -83,8 +89,8 @@ export const enqueueAll = (store, minutesAgo) =>
   run(
     store,
     `WITH sample AS (
-      INSERT INTO prunewatch.samples (trace_id, span_id, chosen_by, chosen_at)
-      SELECT trace_id, span_id, 'rate', now() - interval '${minutesAgo} minutes' FROM prunewatch.spans
+      INSERT INTO prunewatch.samples (started_at, trace_id, span_id, chosen_by, chosen_at)
+      SELECT started_at, trace_id, span_id, 'rate', now() - interval '${minutesAgo} minutes' FROM prunewatch.spans
       ON CONFLICT DO NOTHING RETURNING id)
     INSERT INTO prunewatch.queue (sample_id, source) SELECT id, 'lake' FROM sample`,
   );

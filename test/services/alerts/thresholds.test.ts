@@ -110,8 +110,8 @@ test("a drop in bytes fires until a rerun of such a query matches", async () => 
     run(
       store,
       `WITH sample AS (
-        INSERT INTO prunewatch.samples (trace_id, span_id, chosen_by)
-        SELECT trace_id, span_id, 'rate' FROM prunewatch.spans WHERE bytes_opened = ${bytes} LIMIT 1 RETURNING id)
+        INSERT INTO prunewatch.samples (started_at, trace_id, span_id, chosen_by)
+        SELECT started_at, trace_id, span_id, 'rate' FROM prunewatch.spans WHERE bytes_opened = ${bytes} LIMIT 1 RETURNING id)
       INSERT INTO prunewatch.verdicts (sample_id, verdict, basis, detail, tolerance, settings)
       SELECT id, 'match', 'paired', '', false, '{}' FROM sample`,
     );
