@@ -2,12 +2,16 @@ import { spawnSync } from "node:child_process";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { describeNotes } from "../../src/cli/describe-notes.js";
-import { Field, forge, save, scratchFolder, writeColumns } from "../metadata/support/parquet-files.js";
+import { Field, forge } from "../support/forgery.js";
+import { writeColumns } from "../support/parquet.js";
+import { save } from "../support/save.js";
+import { scratchFolders } from "../support/scratch.js";
 
+const scratch = scratchFolders();
 const audit = (...args) => spawnSync(process.execPath, ["dist/cli/main.js", "audit", ...args], { encoding: "utf8" });
 
 function table(data, max?) {
-  const root = scratchFolder();
+  const root = scratch();
   const path = writeColumns(join(root, "part-0.parquet"), [{ name: "city", data }], { createdBy: "writer 1.0" });
   if (max) forge(path, (file) => Object.assign(file.statistics(), { [Field.max]: max }));
   return root;
@@ -50,9 +54,9 @@ test("text from a file cannot drive the terminal", () => {
 });
 
 test.each([
-  ["a missing path", () => join(scratchFolder(), "missing"), "No file or folder matches"],
+  ["a missing path", () => join(scratch(), "missing"), "No file or folder matches"],
   ["a path through a file", () => join(table(["a"]), "part-0.parquet/x"), "No file or folder matches"],
-  ["an empty folder", scratchFolder, "holds no data files"],
+  ["an empty folder", scratch, "holds no data files"],
   ["a URL", () => "gs://bucket/table", "is a URL"],
 ])("%s takes one line, and exits with 2", (_, path, message) => {
   const { status, stdout, stderr } = audit(path(), "--json");

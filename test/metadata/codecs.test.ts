@@ -2,7 +2,7 @@ import { Encoder } from "@toondepauw/node-zstd";
 import { compressSync } from "lz4-napi";
 import { describe, expect, test } from "vitest";
 import { decompressorFor } from "../../src/metadata/parquet/decoding/codecs.js";
-import { int32 } from "./support/parquet-files.js";
+import { int32 } from "../support/forgery.js";
 
 const text = Buffer.from("a page of values, ".repeat(50));
 const halves = [text.subarray(0, 400), text.subarray(400)];

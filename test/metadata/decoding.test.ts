@@ -12,7 +12,7 @@ import { BATCH } from "../../src/metadata/parquet/decoding/values.js";
 import { Cursor, viewOf } from "../../src/metadata/parquet/format/cursor.js";
 import { Encoding } from "../../src/metadata/parquet/format/page-header.js";
 import { highHalf, lowHalf, xxh64 } from "../../src/metadata/parquet/format/xxh64.js";
-import { int32, int64 } from "./support/parquet-files.js";
+import { int32, int64 } from "../support/forgery.js";
 
 const seed = Number(process.env.SEED ?? 20_260_101);
 

@@ -2,13 +2,16 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { auditPath } from "../../src/metadata/audit-path.js";
 import { BATCH } from "../../src/metadata/parquet/decoding/values.js";
-import { duckdb, Field, forge, int32, scratchFolder, writeQuery } from "./support/parquet-files.js";
+import { Field, forge, int32 } from "../support/forgery.js";
+import { duckdb, writeQuery } from "../support/parquet.js";
+import { scratchFolders } from "../support/scratch.js";
 
+const scratch = scratchFolders();
 const ROWS = 3 * BATCH;
 
 /** Every row has an entry of its own, in rising order, and the max leaves out the last. */
 async function withFalseMax(edit = (_file) => {}) {
-  const path = join(scratchFolder(), "data.parquet");
+  const path = join(scratch(), "data.parquet");
   const options = `COMPRESSION uncompressed, DICTIONARY_SIZE_LIMIT ${ROWS}, WRITE_BLOOM_FILTER false`;
   await writeQuery(path, `SELECT i::INT AS v FROM range(${ROWS}) t(i)`, options);
   return forge(path, (file) => {

@@ -3,9 +3,12 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { auditPath } from "../../src/metadata/audit-path.js";
-import { Field, Forgery, save, scratchFolder } from "./support/parquet-files.js";
-import { randomTable, writeTable } from "./support/random-table.js";
+import { Field, Forgery } from "../support/forgery.js";
+import { randomTable, writeRandomTable } from "../support/random-table.js";
+import { save } from "../support/save.js";
+import { scratchFolders } from "../support/scratch.js";
 
+const scratch = scratchFolders();
 const seed = Number(process.env.SEED ?? 20_260_101);
 
 /**
@@ -77,10 +80,10 @@ function inIndex({ file, at, sorted }, name, field, edit) {
 }
 
 test("finds every planted claim, and nothing in the untouched file", async () => {
-  const folder = scratchFolder();
+  const folder = scratch();
   const planted = new Set();
   const property = fc.asyncProperty(randomTable, fc.nat(), async (table, pick) => {
-    const path = writeTable(join(folder, "true.parquet"), table);
+    const path = writeRandomTable(join(folder, "true.parquet"), table);
     expect(await auditPath(path)).toMatchObject({ findings: [], hazards: [], unchecked: [] });
 
     const columnIndex = pick % table.columns.length;
@@ -115,7 +118,7 @@ test("finds every planted claim, and nothing in the untouched file", async () =>
 });
 
 test("gives a report on any damaged file", async () => {
-  const folder = scratchFolder();
+  const folder = scratch();
   const damage = fc.array(fc.tuple(fc.nat(), fc.constantFrom(0, 1, 0x19, 0x7f, 0x80, 0xf9, 0xff)), {
     minLength: 1,
     maxLength: 4,
@@ -124,7 +127,7 @@ test("gives a report on any damaged file", async () => {
     randomTable,
     fc.array(damage, { minLength: 10, maxLength: 10 }),
     async (table, rounds) => {
-      const original = readFileSync(writeTable(join(folder, "true.parquet"), table));
+      const original = readFileSync(writeRandomTable(join(folder, "true.parquet"), table));
       for (const round of rounds) {
         const bytes = Buffer.from(original);
         for (const [offset, byte] of round) bytes[offset % bytes.length] = byte;

@@ -6,18 +6,12 @@ import { auditPath } from "../../src/metadata/audit-path.js";
 import { auditSummary } from "../../src/metadata/audit-summary.js";
 import { versionOf } from "../../src/metadata/files/file-version.js";
 import { tableFiles } from "../../src/metadata/files/table-files.js";
-import {
-  Field,
-  forge,
-  int32,
-  int64,
-  save,
-  scratchFolder,
-  writeColumns,
-  writeQuery,
-  writeSummary,
-} from "./support/parquet-files.js";
+import { Field, forge, int32, int64, writeSummary } from "../support/forgery.js";
+import { writeColumns, writeQuery } from "../support/parquet.js";
+import { save } from "../support/save.js";
+import { scratchFolders } from "../support/scratch.js";
 
+const scratch = scratchFolders();
 const integers = (path, data, options = {}) => writeColumns(path, [{ name: "v", type: "INT32", data }], options);
 const withFalseMax = (path) =>
   forge(integers(path, [1, 2]), (file) => Object.assign(file.statistics(), { [Field.max]: int32(1) }));
@@ -29,7 +23,7 @@ async function collect(audits) {
 }
 
 test("a folder may hold markers, files without a suffix and differing schemas", async () => {
-  const root = scratchFolder();
+  const root = scratch();
   for (const name of ["_SUCCESS", ".part-0.crc", "_temporary/0/part-9"]) save(join(root, name), "x");
   withFalseMax(join(root, "a/20260101_000_bucket"));
   writeColumns(join(root, "part-0.parquet"), [{ name: "other", data: ["text"] }]);
@@ -43,7 +37,7 @@ test("a folder may hold markers, files without a suffix and differing schemas", 
 
 describe("Hive folders", () => {
   test("are sound as DuckDB writes them", async () => {
-    const root = join(scratchFolder(), "table");
+    const root = join(scratch(), "table");
     const query = `
       SELECT ['a/b=c%', 'é +', NULL][i + 1] AS s, -i AS n, DATE '2026-01-01' + i::INT AS d, i = 1 AS b, i / 10 AS f,
              TIMESTAMPTZ '2026-01-01 01:02:03.5+00' AS t, 1.50 AS m, uuid() AS u, '\\xFF'::BLOB AS x, i
@@ -67,13 +61,13 @@ describe("Hive folders", () => {
     ["v=2026-01-01 02%3A00%3A00", "TIMESTAMPTZ '2026-01-01 00:00:00+00'", "incomplete"],
     ["v=2026-01-01 02%3A00%3A00+02", "TIMESTAMPTZ '2026-01-01 00:00:00+00'", "sound"],
   ])("%s over %s is %s", async (folder, values, verdict) => {
-    const root = scratchFolder();
+    const root = scratch();
     await writeQuery(join(root, folder, "part"), `SELECT ${values} AS v`);
     expect((await auditPath(root)).verdict).toBe(verdict);
   });
 
   test("count when one partition is audited alone", async () => {
-    const path = integers(join(scratchFolder(), "v=1/part"), [1, 1, 2]);
+    const path = integers(join(scratch(), "v=1/part"), [1, 1, 2]);
     expect((await auditPath(path)).findings).toMatchObject([
       { file: "part", kind: "partition", claimed: "1", actual: "2", row: 2 },
     ]);
@@ -82,7 +76,7 @@ describe("Hive folders", () => {
 
 describe("a summary", () => {
   function summarised() {
-    const root = scratchFolder();
+    const root = scratch();
     integers(join(root, "a"), [1, 2]);
     integers(join(root, "k=1/b"), [3, 4]);
     return { root, summary: writeSummary(root, ["a", "k=1/b"]) };
@@ -127,7 +121,7 @@ describe("a summary", () => {
 
 describe("auditFiles", () => {
   test("reports no findings for a file that changed or went after it was listed", async () => {
-    const root = scratchFolder();
+    const root = scratch();
     const files = ["changed", "gone"].map((name) => versionOf(withFalseMax(join(root, name))));
     files[0].changedNs -= 1n;
     rmSync(files[1].path);
@@ -136,7 +130,7 @@ describe("auditFiles", () => {
   });
 
   test("reads only the columns asked for, and gives their ranges", async () => {
-    const root = scratchFolder();
+    const root = scratch();
     const query = "SELECT {'n': i} AS Kept, md5(i::TEXT) AS big FROM range(40960) t(i)";
     const file = versionOf(await writeQuery(join(root, "data"), query, "ROW_GROUP_SIZE 20480"));
     const [audit] = await collect(auditFiles([file], { root, columns: ["kept"], ranges: true }));
@@ -150,7 +144,7 @@ describe("auditFiles", () => {
   });
 
   test("finds the same on several threads, in files that are split between them", async () => {
-    const root = scratchFolder();
+    const root = scratch();
     const path = await writeQuery(
       join(root, "0"),
       "SELECT i, -i AS j FROM range(900000) t(i)",

@@ -4,15 +4,19 @@ import { expect, test } from "vitest";
 import { auditFiles } from "../../src/metadata/audit-files.js";
 import { auditPath } from "../../src/metadata/audit-path.js";
 import { versionOf } from "../../src/metadata/files/file-version.js";
-import { Field, forge, int32, save, scratchFolder, withFooter, writeColumns } from "./support/parquet-files.js";
+import { Field, forge, int32, withFooter } from "../support/forgery.js";
+import { writeColumns } from "../support/parquet.js";
+import { save } from "../support/save.js";
+import { scratchFolders } from "../support/scratch.js";
 
+const scratch = scratchFolders();
 const MAGIC = Buffer.from("PAR1");
 const data = Array.from({ length: 50 }, (_, row) => row);
 
 /** Two columns, the second with a false max, which no trouble with the first may hide. */
 function twoColumns(options = {}) {
   const columns = ["a", "b"].map((name) => ({ name, type: "INT32", data, columnIndex: true, bloomFilter: true }));
-  const path = writeColumns(join(scratchFolder(), "data.parquet"), columns, { pageSize: 100, ...options });
+  const path = writeColumns(join(scratch(), "data.parquet"), columns, { pageSize: 100, ...options });
   return forge(path, (file) => Object.assign(file.statistics(0, 1), { [Field.max]: int32(0) }));
 }
 
@@ -26,7 +30,7 @@ test.each([
   ["a list of two billion", "corrupt", withFooter(MAGIC, Buffer.from("29fcffffffff07", "hex"))],
   ["endless nesting", "corrupt", withFooter(MAGIC, Buffer.alloc(100_000, 0x1c))],
 ])("%s is unchecked as %s", async (_, cause, bytes) => {
-  const report = await auditPath(save(join(scratchFolder(), "data"), bytes));
+  const report = await auditPath(save(join(scratch(), "data"), bytes));
   expect(report).toMatchObject({
     verdict: "incomplete",
     unchecked: [{ file: "data", row_group: null, column: null, cause }],

@@ -1,19 +1,12 @@
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { auditPath } from "../../src/metadata/audit-path.js";
-import {
-  double,
-  duckdb,
-  Field,
-  forge,
-  int32,
-  int64,
-  scratchFolder,
-  writeColumns,
-  writeQuery,
-} from "./support/parquet-files.js";
+import { double, Field, forge, int32, int64 } from "../support/forgery.js";
+import { duckdb, writeColumns, writeQuery } from "../support/parquet.js";
+import { scratchFolders } from "../support/scratch.js";
 
-const newFile = () => join(scratchFolder(), "data.parquet");
+const scratch = scratchFolders();
+const newFile = () => join(scratch(), "data.parquet");
 const doubles = (data, options = {}) => writeColumns(newFile(), [{ name: "v", type: "DOUBLE", data, ...options }]);
 
 describe("files that DuckDB wrote", () => {

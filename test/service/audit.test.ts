@@ -10,7 +10,7 @@ import { Auditor } from "../../src/reconciler/audit/auditor.js";
 import { JobProcess } from "../../src/reconciler/process/job-process.js";
 import { readStatus } from "../../src/store/status.js";
 import { letFilesSettle } from "../client/application.js";
-import { writeSummary } from "../metadata/support/parquet-files.js";
+import { writeSummary } from "../support/forgery.js";
 import { jsonSpan, sendSpans } from "../support/otlp.js";
 import { raiseMinimum, times, writeNumbers, writeTable } from "../support/parquet.js";
 import { scratchFolders } from "../support/scratch.js";

@@ -9,11 +9,10 @@ import { optimizeStatement } from "../../src/engines/duckdb/advice/statement.js"
 import { snapshotOf } from "../../src/metadata/files/snapshot.js";
 import { tableFiles } from "../../src/metadata/files/table-files.js";
 import { duck, layoutOf } from "../layout/support.js";
-import { writeColumns } from "../metadata/support/parquet-files.js";
 import { cli } from "../support/cli.js";
 import { writeInt96, writeWideDecimals } from "../support/lossy-files.js";
 import { jsonSpan, sendSpans } from "../support/otlp.js";
-import { raiseMinimum, times, writeNumbers } from "../support/parquet.js";
+import { raiseMinimum, times, writeColumns, writeNumbers } from "../support/parquet.js";
 import { scratchFolders } from "../support/scratch.js";
 import { startCollector } from "../support/service.js";
 import { sourceOf } from "../support/sources.js";

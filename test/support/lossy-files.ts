@@ -1,4 +1,5 @@
-import { Field, forge, int32, int64, writeColumns } from "../metadata/support/parquet-files.js";
+import { Field, forge, int32, int64 } from "./forgery.js";
+import { writeColumns } from "./parquet.js";
 
 function write(path, field, data, options) {
   const schema = [

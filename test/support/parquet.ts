@@ -1,19 +1,37 @@
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
+import type { DuckDBConnection } from "@duckdb/node-api";
 import { ByteWriter, ParquetWriter, schemaFromColumnData } from "hyparquet-writer";
+import { save } from "./save.js";
 
-/** `columns` maps a name to `[type, values]`. `lie(statistics, column, group)` may change what the footer claims. */
-export function writeTable(path, columns, groupRows, lie = (_statistics, _column, _group) => {}) {
-  const columnData = Object.entries(columns).map(([name, [type, data]]) => ({ name, type, data }));
+/** Takes hyparquet-writer's options. `lie(statistics, column, group)` may change what the footer claims. */
+export function writeColumns(path, columnData, { lie, schema, rowGroupSize, pageSize, ...options } = {}) {
   const writer = new ByteWriter();
-  const file = new ParquetWriter({ writer, schema: schemaFromColumnData({ columnData }) });
-  file.write({ columnData, rowGroupSize: groupRows });
+  const file = new ParquetWriter({ writer, schema: schema ?? schemaFromColumnData({ columnData }), ...options });
+  file.write({ columnData, rowGroupSize, pageSize });
   for (const [group, { columns: chunks }] of file.row_groups.entries()) {
-    for (const { meta_data } of chunks) lie(meta_data.statistics, meta_data.path_in_schema[0], group);
+    for (const { meta_data } of chunks) lie?.(meta_data.statistics, meta_data.path_in_schema[0], group);
   }
   file.finish();
+  return save(path, writer.getBytes());
+}
+
+/** `columns` maps a name to `[type, values]`. */
+export function writeTable(path, columns, rowGroupSize, lie?) {
+  const columnData = Object.entries(columns).map(([name, [type, data]]) => ({ name, type, data }));
+  return writeColumns(path, columnData, { rowGroupSize, lie });
+}
+
+let connection: Promise<DuckDBConnection> | undefined;
+
+export async function duckdb(sql) {
+  connection ??= import("@duckdb/node-api").then(({ DuckDBConnection }) => DuckDBConnection.create());
+  return (await (await connection).runAndReadAll(sql)).getRowsJS();
+}
+
+export async function writeQuery(path, query, options = "") {
   mkdirSync(dirname(path), { recursive: true });
-  writeFileSync(path, writer.getBytes());
+  await duckdb(`COPY (${query}) TO '${path}' (FORMAT parquet${options && `, ${options}`})`);
   return path;
 }
 

@@ -2,7 +2,7 @@ import { writeFileSync } from "node:fs";
 import { sql } from "kysely";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { JobProcess } from "../../../src/reconciler/process/job-process.js";
-import { writeSummary } from "../../metadata/support/parquet-files.js";
+import { writeSummary } from "../../support/forgery.js";
 import { jsonSpan, sendSpans } from "../../support/otlp.js";
 import { raiseMinimum, writeNumbers } from "../../support/parquet.js";
 import { untilQueueIsEmpty } from "../../support/service.js";

@@ -1,6 +1,7 @@
 import { brotliCompressSync, constants, gzipSync } from "node:zlib";
 import fc from "fast-check";
-import { bytesOf, double, int32, int64, writeColumns } from "./parquet-files.js";
+import { bytesOf, double, int32, int64 } from "./forgery.js";
+import { writeColumns } from "./parquet.js";
 
 const byValue = (a, b) => (a < b ? -1 : Number(a > b));
 const byBytes = (a, b) => Buffer.compare(Buffer.from(a), Buffer.from(b));
@@ -110,7 +111,7 @@ export const randomTable = fc
     }),
   );
 
-export function writeTable(path, { columns, ...options }) {
+export function writeRandomTable(path, { columns, ...options }) {
   const schema = [{ name: "root", num_children: columns.length }, ...columns.flatMap((column) => column.schema)];
   const compressors = {
     GZIP: gzipSync,

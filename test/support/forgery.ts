@@ -1,40 +1,9 @@
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
-import { DuckDBInstance } from "@duckdb/node-api";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { deserializeTCompactProtocol } from "hyparquet/src/thrift.js";
-import { ByteWriter, parquetWriteBuffer } from "hyparquet-writer";
+import { ByteWriter } from "hyparquet-writer";
 import { serializeTCompactProtocol } from "hyparquet-writer/src/thrift.js";
-import { onTestFinished } from "vitest";
-
-export function scratchFolder() {
-  const folder = mkdtempSync(join(tmpdir(), "prunewatch-audit-"));
-  onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
-  return folder;
-}
-
-export function save(path, bytes) {
-  mkdirSync(dirname(path), { recursive: true });
-  writeFileSync(path, bytes);
-  return path;
-}
-
-export function writeColumns(path, columnData, options = {}) {
-  return save(path, new Uint8Array(parquetWriteBuffer({ columnData, ...options })));
-}
-
-let connection: ReturnType<DuckDBInstance["connect"]> | undefined;
-
-export async function duckdb(sql) {
-  connection ??= DuckDBInstance.create().then((instance) => instance.connect());
-  return (await (await connection).runAndReadAll(sql)).getRowsJS();
-}
-
-export async function writeQuery(path, query, options = "") {
-  mkdirSync(dirname(path), { recursive: true });
-  await duckdb(`COPY (${query}) TO '${path}' (FORMAT parquet${options && `, ${options}`})`);
-  return path;
-}
+import { save } from "./save.js";
 
 /** Field ids of parquet.thrift, as hyparquet's Thrift codec names them. */
 export const Field = {
