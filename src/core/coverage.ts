@@ -11,6 +11,7 @@ export const UNCHECKED_REASONS = {
   outside_source: "Its files are not under the source's tables or roots.",
   no_snapshot: "Its span does not say which data it read.",
   no_source: "No configured source fits it.",
+  not_summed: "It came among many, and is yet to be summed. A reconciler does that within about two minutes.",
 };
 
 /** `gone`: its files changed before they could be listed. `refused`: they are outside the source. */

@@ -28,6 +28,7 @@ export async function readRows(store: Store, sqlFor: (scope: Scope) => string, s
     matches: (...names) =>
       names.flatMap((name) => (filters[name] ? `${name} = ${bind(filters[name], "text")}` : [])).join(" AND ") ||
       "true",
+    shape: () => filters.query_hash && bind(filters.query_hash, "text"),
     baseline: () => bind(baseline, "text"),
   });
   return (await store.executeQuery<Row>(CompiledQuery.raw(text, parameters))).rows;

@@ -78,8 +78,22 @@ export const statements = [
     UNIQUE (started_at, trace_id, span_id)
   )`,
 
-  `CREATE VIEW prunewatch.sampled_spans AS
-  SELECT id AS sample_id, span.* FROM prunewatch.samples JOIN prunewatch.spans AS span USING (started_at, trace_id, span_id)`,
+  // A sample has a copy of its span, which an incident or a backfill may need after the day has been dropped.
+  `CREATE TABLE prunewatch.sampled_spans (
+    sample_id bigint PRIMARY KEY REFERENCES prunewatch.samples ON DELETE CASCADE,
+    LIKE prunewatch.spans
+  )`,
+  "CREATE INDEX ON prunewatch.sampled_spans (query_hash, started_at)",
+  // The plan is kept, and one that was made for a day that was still empty would scan it.
+  `CREATE FUNCTION prunewatch.copy_sampled_spans() RETURNS trigger LANGUAGE plpgsql SET enable_seqscan = off SET jit = off AS $$
+  BEGIN
+    INSERT INTO prunewatch.sampled_spans SELECT id, span.* FROM added, LATERAL (
+      SELECT * FROM prunewatch.spans
+      WHERE (started_at, trace_id, span_id) = (added.started_at, added.trace_id, added.span_id) LIMIT 1) AS span;
+    RETURN NULL;
+  END $$`,
+  `CREATE TRIGGER copy_sampled_spans AFTER INSERT ON prunewatch.samples REFERENCING NEW TABLE AS added
+  FOR EACH STATEMENT EXECUTE FUNCTION prunewatch.copy_sampled_spans()`,
 
   `CREATE TABLE prunewatch.queue (
     sample_id bigint PRIMARY KEY REFERENCES prunewatch.samples ON DELETE CASCADE,
@@ -104,7 +118,8 @@ export const statements = [
     reference json,
     findings json NOT NULL DEFAULT '[]'
   )`,
-  "CREATE INDEX inconclusive_verdicts ON prunewatch.verdicts (reason) WHERE reason IS NOT NULL",
+  "CREATE INDEX inconclusive_verdicts ON prunewatch.verdicts (reason, decided_at) WHERE reason IS NOT NULL",
+  "CREATE INDEX mismatches ON prunewatch.verdicts (sample_id) WHERE verdict = 'mismatch'",
   "CREATE INDEX verdicts_by_time ON prunewatch.verdicts (decided_at)",
 
   `CREATE TABLE prunewatch_private.replays (

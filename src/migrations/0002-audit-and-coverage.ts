@@ -17,6 +17,7 @@ export const statements = [
     data_path text,
     audited_at timestamptz NOT NULL DEFAULT now(),
     current boolean NOT NULL DEFAULT true,
+    changed_at timestamptz NOT NULL DEFAULT now(),
     verdict text NOT NULL CHECK (verdict IN ('sound', 'unsound', 'incomplete')),
     bytes_read bigint NOT NULL,
     findings integer NOT NULL,

@@ -18,7 +18,8 @@ export const statements = [
     recheck_at timestamptz NOT NULL DEFAULT now(),
     open_because text,
     resolved_at timestamptz,
-    resolution text CHECK ((resolution IS NULL) = (resolved_at IS NULL))
+    resolution text CHECK ((resolution IS NULL) = (resolved_at IS NULL)),
+    impact json
   )`,
   "CREATE UNIQUE INDEX one_open_incident ON prunewatch.incidents (source, subject, cause) WHERE resolved_at IS NULL",
 
@@ -55,6 +56,7 @@ export const statements = [
     snapshot text NOT NULL,
     PRIMARY KEY (incident_id, snapshot)
   )`,
+  "CREATE INDEX ON prunewatch.incident_snapshots (snapshot)",
 
   `CREATE TABLE prunewatch_private.incident_claims (
     incident_id bigint NOT NULL,
@@ -73,6 +75,7 @@ export const statements = [
     cleared_at timestamptz,
     PRIMARY KEY (incident_id, query_key)
   )`,
+  "CREATE INDEX ON prunewatch_private.failed_queries (sample_id)",
 
   `CREATE TABLE prunewatch.layout_labels (
     id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,

@@ -1,45 +1,23 @@
-// Spans are summed by five minutes, by the hour and by the day. A reader gets the widest sums that lie within its range
-// and are up to date, and the spans themselves for the rest. So it sees every commit, whether or not sums are being made.
+// What is summed, where the sums are kept, and how they are known to be out of date. src/store/rollups.ts makes them.
 
-const VERSION = "source, table_name, engine, cache_policy, layout_version";
-const WIDTHS = "ARRAY[86400, 3600, 300]";
+export const VERSION = "source, table_name, engine, cache_policy, layout_version";
 
-const startOf = (time: string, width: string): string => `date_bin(make_interval(secs => ${width}), ${time}, 'epoch')`;
+export const startOf = (time: string, width: string): string =>
+  `date_bin(make_interval(secs => ${width}), ${time}, 'epoch')`;
 
-/** Marks the periods of some spans. It only ever appends, so that no writer waits for another. */
-function markStale(name: string, event: string, tables: string, times: string, first = ""): string[] {
+/** `marks` gives rows of a time, a source and a number of new spans. It only appends, so no writer waits for another. */
+function markStale(name: string, event: string, tables: string, marks: string, first = ""): string[] {
   return [
     `CREATE FUNCTION prunewatch.${name}() RETURNS trigger LANGUAGE plpgsql AS $$
     BEGIN
       ${first}
-      INSERT INTO prunewatch.stale_periods (width, time) SELECT DISTINCT 300, ${startOf("time", "300")} FROM (${times}) AS times;
+      INSERT INTO prunewatch.stale_periods (width, time, source, spans)
+      SELECT 60, date_bin('1 minute', time, 'epoch'), source, sum(spans) FROM (${marks}) AS marks(time, source, spans)
+      GROUP BY 2, 3;
       RETURN NULL;
     END $$`,
     `CREATE TRIGGER ${name} AFTER ${event} REFERENCING ${tables} FOR EACH STATEMENT EXECUTE FUNCTION prunewatch.${name}()`,
   ];
-}
-
-/** Each piece gets a plan of its own, which is how a short one comes to use the index on time. */
-function reader(
-  name: string,
-  parameters: string,
-  step: string,
-  returns: string,
-  select: (rows: string) => string,
-): string {
-  const within = "time >= lower(piece.during) AND time < upper(piece.during)";
-  return `CREATE FUNCTION prunewatch_views.${name}(${parameters}) RETURNS ${returns}
-    LANGUAGE plpgsql STABLE SECURITY DEFINER
-    SET search_path = pg_catalog, pg_temp SET jit = off SET plan_cache_mode = force_custom_plan SET work_mem = '32MB' AS $$
-    #variable_conflict use_column
-    DECLARE piece record;
-    BEGIN
-      FOR piece IN SELECT * FROM prunewatch.pieces(since, until, ${step}) LOOP
-        IF piece.width = 0 THEN RETURN QUERY ${select(`prunewatch.span_${name} WHERE ${within}`)};
-        ELSE RETURN QUERY ${select(`prunewatch.rolled_${name} WHERE width = piece.width AND ${within}`)};
-        END IF;
-      END LOOP;
-    END $$`;
 }
 
 const measured = (value: string, condition = "true"): string =>
@@ -48,13 +26,22 @@ const COUNTS_ROWS = "rows_scanned > 0 AND rows_kept IS NOT NULL";
 const COUNTS_GROUPS = "groups_considered > 0 AND groups_read IS NOT NULL";
 const one = (condition: string): string => `coalesce(${condition}, false)::integer::bigint`;
 
-const TOTALS = `time, ${VERSION}, query_hash, coverage, unchecked_reason, first_at, spans, matches, mismatches, inconclusive,
-  verified, runs, unfiltered, bytes, wasted_bytes, rows_scanned, rows_kept, groups_considered, groups_read`;
+export const TOTALS = `time, ${VERSION}, coverage, unchecked_reason, inconclusive_reason, first_at, last_at,
+  spans, failures, matches, mismatches, inconclusive, verified, runs, unfiltered,
+  bytes, wasted_bytes, rows_scanned, rows_kept, groups_considered, groups_read`;
+
+/** A sealed sum is of spans that have been dropped, so nothing replaces it. */
+const ROLLED = "width integer NOT NULL, sealed boolean NOT NULL";
+
+const CHANGED_SNAPSHOTS = `SELECT source, snapshot FROM before JOIN after USING (source, snapshot)
+  WHERE before.state <> after.state OR NOT before.flawed_columns @> after.flawed_columns`;
 
 export const statements = [
   // A failed query stopped early, so what it read says nothing about the layout.
-  `CREATE VIEW prunewatch.span_totals AS
-  SELECT started_at AS time, ${VERSION}, query_hash, coverage, unchecked_reason, started_at AS first_at, 1::bigint AS spans,
+  `CREATE VIEW prunewatch.span_shapes AS
+  SELECT started_at AS time, ${VERSION}, coverage, unchecked_reason, inconclusive_reason,
+    started_at AS first_at, started_at AS last_at, 1::bigint AS spans,
+    ${one("failed")} AS failures,
     ${one("verdict = 'match'")} AS matches,
     ${one("verdict = 'mismatch'")} AS mismatches,
     ${one("verdict = 'inconclusive'")} AS inconclusive,
@@ -66,24 +53,47 @@ export const statements = [
     ${measured("rows_scanned", COUNTS_ROWS)} AS rows_scanned,
     ${measured("rows_kept", COUNTS_ROWS)} AS rows_kept,
     ${measured("groups_considered", COUNTS_GROUPS)} AS groups_considered,
-    ${measured("groups_read", COUNTS_GROUPS)} AS groups_read
+    ${measured("groups_read", COUNTS_GROUPS)} AS groups_read,
+    query_hash, service, exposed_to
   FROM prunewatch_views.spans`,
+
+  `CREATE VIEW prunewatch.span_totals AS SELECT ${TOTALS} FROM prunewatch.span_shapes`,
 
   `CREATE VIEW prunewatch.span_histograms AS
   SELECT started_at AS time, ${VERSION}, counter, value, 1::bigint AS runs
   FROM prunewatch_views.spans, LATERAL (VALUES ('bytes', bytes_opened), ('groups', groups_read)) AS counters(counter, value)
   WHERE NOT failed AND bytes_opened IS NOT NULL AND value IS NOT NULL`,
 
-  ...["totals", "histograms"].flatMap((name) => [
-    `CREATE TABLE prunewatch.rolled_${name} (width integer NOT NULL, LIKE prunewatch.span_${name})`,
-    `CREATE INDEX ON prunewatch.rolled_${name} (width, time)`,
-  ]),
-  "CREATE INDEX awaiting_audit ON prunewatch.rolled_totals (source) WHERE width = 300 AND unchecked_reason = 'audit_pending'",
+  // A histogram has one entry for all values within 4% of each other, and gives the largest of them.
+  `CREATE FUNCTION prunewatch.bucket_of(value bigint) RETURNS integer LANGUAGE sql IMMUTABLE
+    RETURN floor(ln(value::float8 + 1) / ln(1.04::float8))`,
+
+  `CREATE TABLE prunewatch.rolled_shapes (${ROLLED}, LIKE prunewatch.span_shapes)`,
+  `CREATE TABLE prunewatch.rolled_totals (${ROLLED}, LIKE prunewatch.span_totals)`,
+  `CREATE TABLE prunewatch.rolled_histograms (${ROLLED}, time timestamptz,
+    source text, table_name text, engine text, cache_policy text, layout_version text,
+    counter text, bucket_values bigint[], bucket_runs bigint[])`,
+  ...["shapes", "totals", "histograms"].map((name) => `CREATE INDEX ON prunewatch.rolled_${name} (width, time)`),
+  "CREATE INDEX ON prunewatch.rolled_shapes (query_hash, width, time) WHERE width >= 3600",
+
+  // The first and the last minute in which a span that has been summed read the snapshot.
+  `CREATE TABLE prunewatch.snapshot_uses (
+    source text NOT NULL,
+    snapshot text NOT NULL,
+    first_at timestamptz NOT NULL,
+    last_at timestamptz NOT NULL,
+    PRIMARY KEY (source, snapshot)
+  )`,
+
+  // One row. Before this time the spans have been dropped, and with them the sums that are narrower than an hour.
+  "CREATE TABLE prunewatch.horizon AS SELECT '-infinity'::timestamptz AS time",
+  "ANALYZE prunewatch.horizon",
 
   `CREATE TABLE prunewatch.stale_periods (
-    id bigint GENERATED ALWAYS AS IDENTITY,
     width integer NOT NULL,
     time timestamptz NOT NULL,
+    source text,
+    spans bigint NOT NULL DEFAULT 0,
     marked_at timestamptz NOT NULL DEFAULT now()
   )`,
 
@@ -91,59 +101,24 @@ export const statements = [
     "stale_by_spans",
     "INSERT ON prunewatch.spans",
     "NEW TABLE AS added",
-    "SELECT started_at AS time FROM added",
+    "SELECT started_at, source, 1 FROM added",
   ),
   ...markStale(
     "stale_by_verdicts",
     "INSERT ON prunewatch.verdicts",
     "NEW TABLE AS added",
-    "SELECT started_at AS time FROM added JOIN prunewatch.samples ON id = sample_id",
+    "SELECT (SELECT started_at FROM prunewatch.samples WHERE id = sample_id), NULL::text, 0 FROM added",
   ),
   // The lock waits for sums that are being made, which may have seen the snapshot as it was.
   ...markStale(
     "stale_by_audits",
     "UPDATE ON prunewatch.snapshots",
     "OLD TABLE AS before NEW TABLE AS after",
-    `SELECT time FROM prunewatch.rolled_totals
-      WHERE width = 300 AND unchecked_reason = 'audit_pending' AND source IN (SELECT source FROM after)`,
-    `IF NOT EXISTS (SELECT FROM before JOIN after USING (source, snapshot)
-        WHERE before.state <> after.state OR NOT before.flawed_columns @> after.flawed_columns) THEN RETURN NULL; END IF;
+    `SELECT time, NULL::text, 0 FROM (
+        SELECT source, unnest(range_agg(tstzrange(first_at, last_at, '[]'))) AS during
+        FROM (${CHANGED_SNAPSHOTS}) AS changed JOIN prunewatch.snapshot_uses USING (source, snapshot) GROUP BY source) AS used
+      JOIN prunewatch.rolled_totals USING (source) WHERE width = 60 AND time BETWEEN lower(during) AND upper(during)`,
+    `IF NOT EXISTS (${CHANGED_SNAPSHOTS}) THEN RETURN NULL; END IF;
       PERFORM pg_advisory_xact_lock(hashtext('prunewatch.rollups'));`,
-  ),
-
-  `CREATE FUNCTION prunewatch.pieces(since timestamptz, until timestamptz, step_ms bigint)
-  RETURNS TABLE (width integer, during tstzrange) LANGUAGE plpgsql STABLE AS $$
-  DECLARE
-    rest tstzmultirange := tstzmultirange(tstzrange(least(since, until), until));
-    summed tstzmultirange;
-    first timestamptz;
-  BEGIN
-    FOREACH width IN ARRAY ${WIDTHS} LOOP
-      CONTINUE WHEN step_ms % (1000 * width) <> 0;
-      first := ${startOf("since + make_interval(secs => width) - interval '1 microsecond'", "width")};
-      SELECT rest * tstzmultirange(tstzrange(first, greatest(first, ${startOf("until", "width")})))
-          - coalesce(range_agg(tstzrange(start, start + make_interval(secs => width))), '{}')
-        INTO summed FROM (
-          SELECT DISTINCT ${startOf("stale.time", "pieces.width")} AS start FROM prunewatch.stale_periods AS stale
-          WHERE stale.width <= pieces.width) AS starts;
-      RETURN QUERY SELECT width, unnest(summed);
-      rest := rest - summed;
-    END LOOP;
-    RETURN QUERY SELECT 0, unnest(rest);
-  END $$`,
-
-  reader(
-    "totals",
-    "since timestamptz, until timestamptz, step_ms bigint DEFAULT 0",
-    "step_ms",
-    "SETOF prunewatch.span_totals",
-    (rows) => `SELECT ${TOTALS} FROM ${rows}`,
-  ),
-  reader(
-    "histograms",
-    "since timestamptz, until timestamptz",
-    "0",
-    "SETOF prunewatch.span_histograms",
-    (rows) => `SELECT time, ${VERSION}, counter, value, runs FROM ${rows}`,
   ),
 ];

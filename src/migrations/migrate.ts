@@ -7,6 +7,7 @@ import * as views from "./0004-views.js";
 import * as alerts from "./0005-alerts.js";
 import * as backfills from "./0006-backfills.js";
 import * as rollups from "./0007-rollups.js";
+import * as sums from "./0008-sums.js";
 
 const MIGRATIONS: Record<string, Migration> = {
   "0001-spans-and-verdicts": fromStatements(spansAndVerdicts.statements),
@@ -16,6 +17,7 @@ const MIGRATIONS: Record<string, Migration> = {
   "0005-alerts": fromStatements(alerts.statements),
   "0006-backfills": fromStatements(backfills.statements),
   "0007-rollups": fromStatements(rollups.statements),
+  "0008-sums": fromStatements(sums.statements),
 };
 
 /** Brings the store up to date under a lock, and gives the names of the migrations that it ran. */

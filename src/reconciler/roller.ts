@@ -4,7 +4,7 @@ import type { Store } from "../store/schema.js";
 import { Loop } from "./loop.js";
 
 const IDLE_MS = 5000;
-const SETTLE_SECONDS = 30;
+const SETTLE_SECONDS = 15;
 
 /** Keeps up the sums that dashboards read. While it is behind, it rests as long as it works. */
 export class Roller {

@@ -20,7 +20,7 @@ export async function keepCurrent(
   unlistedTables: string[] = [],
 ): Promise<Map<string, Exposure>> {
   await sql`
-    UPDATE prunewatch.file_audits SET current = NOT current
+    UPDATE prunewatch.file_audits SET current = NOT current, changed_at = now()
     WHERE source = ${source} AND current <> (key IN ${eachOf(keys)})
       AND NOT (current AND coalesce(table_name IN ${eachOf(unlistedTables)}, false))`.execute(store);
   const rows = await store

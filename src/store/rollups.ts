@@ -3,64 +3,121 @@ import { after } from "./after.js";
 import type { Store } from "./schema.js";
 
 /** In seconds. Each is summed from the one before it, and the first from the spans. */
-const WIDTHS = [300, 3600, 86_400];
-/** A histogram has one entry for all values within this ratio, and gives the largest of them. */
-const RESOLUTION = 1.04;
+const WIDTHS = [60, 300, 3600, 86_400];
+
+export const ROLLED_TABLES = ["shapes", "totals", "histograms"].map((name) => `prunewatch.rolled_${name}`);
+
+/** The arguments that make `totals` or `shapes` read all that there is. */
+export const ALL_TIME = sql`'epoch', '3000-01-01'`;
 
 const VERSION = sql`source, table_name, engine, cache_policy, layout_version`;
-const AMOUNTS = `spans matches mismatches inconclusive verified runs unfiltered
+const STATE = sql`${VERSION}, coverage, unchecked_reason, inconclusive_reason`;
+const SHAPE = sql`query_hash, service, exposed_to`;
+const AMOUNTS = `spans failures matches mismatches inconclusive verified runs unfiltered
   bytes wasted_bytes rows_scanned rows_kept groups_considered groups_read`.split(/\s+/);
+const SUMS = sql`min(first_at), max(last_at), ${sql.join(AMOUNTS.map((name) => sql`sum(${sql.ref(name)})`))}`;
+
+/** Runs `work` in a transaction that alone may change the sums. False if another is at it. */
+export function withSums(store: Store, work: (transaction: Store) => Promise<boolean>): Promise<boolean> {
+  return store.transaction().execute(async (transaction) => {
+    const { rows } = await sql<{ held: boolean }>`
+      SELECT pg_try_advisory_xact_lock(hashtext('prunewatch.rollups')) AS held, set_config('jit', 'off', true),
+        set_config('work_mem', '64MB', true), set_config('random_page_cost', '1.1', true)`.execute(transaction);
+    return rows[0]?.held === true && work(transaction);
+  });
+}
 
 /**
  * Sums the period that has been out of date longest. It waits `settleSeconds` after the period's end and after its first
  * change, so that late verdicts are summed together. False if none is due, or another process is at it.
  */
 export function rollUpPeriod(store: Store, settleSeconds: number): Promise<boolean> {
-  return store.transaction().execute(async (transaction) => {
-    const { rows: locks } = await sql<{ held: boolean }>`
-      SELECT pg_try_advisory_xact_lock(hashtext('prunewatch.rollups')) AS held, set_config('jit', 'off', true)`.execute(
-      transaction,
-    );
-    if (!locks[0]?.held) return false;
-    // Every batch of spans leaves a mark, and one for each period is enough.
-    await sql`
-      DELETE FROM prunewatch.stale_periods
-      WHERE id NOT IN (SELECT min(id) FROM prunewatch.stale_periods GROUP BY width, time)`.execute(transaction);
-    // The marks go first. Whatever commits after that leaves a new one, even if the sums below miss it.
+  return withSums(store, async (transaction) => {
+    await mergeMarks(transaction);
     const { rows } = await sql<{ width: number; time: Date }>`
-      DELETE FROM prunewatch.stale_periods WHERE (width, time) = (
-        SELECT width, time FROM prunewatch.stale_periods AS due
-        WHERE greatest(marked_at, time + make_interval(secs => width)) <= ${after(-settleSeconds)}
-        ORDER BY id LIMIT 1)
-      RETURNING width, time`.execute(transaction);
+      SELECT width, time FROM prunewatch.stale_periods
+      WHERE greatest(marked_at, time + make_interval(secs => width)) <= ${after(-settleSeconds)}
+      ORDER BY marked_at, width, time LIMIT 1`.execute(transaction);
     if (rows[0]) await sumPeriod(transaction, rows[0].width, rows[0].time);
     return rows.length > 0;
   });
 }
 
+/** Every batch of spans leaves marks, and every reader goes through them all. */
+async function mergeMarks(transaction: Store): Promise<void> {
+  await sql`
+    WITH merged AS (
+      DELETE FROM prunewatch.stale_periods WHERE ctid = ANY (ARRAY(
+        SELECT unnest(array_agg(ctid)) FROM prunewatch.stale_periods GROUP BY width, time, source HAVING count(*) > 1))
+      RETURNING *
+    )
+    INSERT INTO prunewatch.stale_periods
+    SELECT width, time, source, sum(spans), min(marked_at) FROM merged GROUP BY width, time, source`.execute(
+    transaction,
+  );
+}
+
+/** One statement, so that the marks that go are those of the very commits that are summed. */
 async function sumPeriod(transaction: Store, width: number, time: Date): Promise<void> {
   const [narrower, wider] = [WIDTHS[WIDTHS.indexOf(width) - 1], WIDTHS[WIDTHS.indexOf(width) + 1]];
-  const within = sql`time >= ${time} AND time < ${new Date(+time + 1000 * width)}`;
-  const replace = (name: string, columns: RawBuilder<unknown>, groups: RawBuilder<unknown>): Promise<unknown> => {
-    const [rolled, spans] = [sql.table(`prunewatch.rolled_${name}`), sql.table(`prunewatch.span_${name}`)];
-    const parts = narrower ? sql`${rolled} WHERE width = ${narrower} AND` : sql`${spans} WHERE`;
-    return sql`
-      WITH old AS (DELETE FROM ${rolled} WHERE width = ${width} AND time = ${time})
-      INSERT INTO ${rolled} SELECT ${width}, ${time}, ${VERSION}, ${columns} FROM ${parts} ${within}
-      GROUP BY ${VERSION}, ${groups}`.execute(transaction);
-  };
-  const shape = sql`query_hash, coverage, unchecked_reason`;
-  await replace(
-    "totals",
-    sql`${shape}, min(first_at), ${sql.join(AMOUNTS.map((name) => sql`sum(${sql.ref(name)})`))}`,
-    shape,
+  const end = new Date(+time + 1000 * width);
+  const within = sql`time >= ${time} AND time < ${end}`;
+  const parts = sql`width = ${narrower} AND ${within}`;
+  const [shapes, buckets] = narrower
+    ? [
+        sql`prunewatch.rolled_shapes WHERE ${parts}`,
+        sql`(SELECT ${VERSION}, counter, unnest(bucket_values) AS value, unnest(bucket_runs) AS runs
+          FROM prunewatch.rolled_histograms WHERE ${parts}) AS parts`,
+      ]
+    : [sql`prunewatch.span_shapes WHERE ${within}`, sql`prunewatch.span_histograms WHERE ${within}`];
+  const key = sql`${width}, false, ${time}`;
+  const steps = [
+    sql`DELETE FROM prunewatch.stale_periods WHERE width = ${width} AND time = ${time}`,
+    ...ROLLED_TABLES.map(
+      (table) => sql`DELETE FROM ${sql.table(table)} WHERE width = ${width} AND time = ${time} AND NOT sealed`,
+    ),
+    sql`INSERT INTO prunewatch.rolled_histograms
+      SELECT ${key}, ${VERSION}, counter, array_agg(value), array_agg(runs) FROM (
+        SELECT ${VERSION}, counter, max(value) AS value, sum(runs) AS runs FROM ${buckets}
+        GROUP BY ${VERSION}, counter, prunewatch.bucket_of(value)) AS buckets
+      GROUP BY ${VERSION}, counter`,
+    ...(narrower ? [] : [noteSnapshots(time, end)]),
+    ...(wider ? [markWider(wider, time)] : []),
+  ];
+  await sql`
+    WITH ${sql.join(steps.map((step, index) => sql`${sql.id(`step_${index}`)} AS (${step})`))}, shapes AS (
+      INSERT INTO prunewatch.rolled_shapes
+      SELECT ${key}, ${STATE}, ${SUMS}, ${SHAPE} FROM ${shapes} GROUP BY ${STATE}, ${SHAPE} RETURNING *
+    )
+    INSERT INTO prunewatch.rolled_totals SELECT ${key}, ${STATE}, ${SUMS} FROM shapes GROUP BY ${STATE}`.execute(
+    transaction,
   );
-  await replace(
-    "histograms",
-    sql`counter, max(value), sum(runs)`,
-    sql`counter, floor(ln(value::float8 + 1) / ${Math.log(RESOLUTION)})`,
+}
+
+function noteSnapshots(minute: Date, end: Date): RawBuilder<unknown> {
+  return sql`
+    INSERT INTO prunewatch.snapshot_uses AS known
+    SELECT source, snapshot, ${minute}, ${minute} FROM prunewatch.spans
+    WHERE started_at >= ${minute} AND started_at < ${end} AND source IS NOT NULL AND snapshot IS NOT NULL
+    GROUP BY source, snapshot
+    ON CONFLICT (source, snapshot) DO UPDATE
+    SET first_at = least(known.first_at, excluded.first_at), last_at = greatest(known.last_at, excluded.last_at)
+    WHERE excluded.first_at NOT BETWEEN known.first_at AND known.last_at`;
+}
+
+function markWider(width: number, time: Date): RawBuilder<unknown> {
+  const start = new Date(Math.floor(+time / (1000 * width)) * 1000 * width);
+  return sql`INSERT INTO prunewatch.stale_periods (width, time) VALUES (${width}, ${start})`;
+}
+
+/** When the oldest span started, even if only its sums are left. */
+export async function readOldestTime(store: Store): Promise<Date | undefined> {
+  const { rows } = await sql<{ oldest: Date | null }>`
+    SELECT least(
+      (SELECT min(started_at) FROM prunewatch.spans),
+      (SELECT min(first_at) FROM prunewatch.rolled_totals
+        WHERE width = 3600 AND time = (SELECT min(time) FROM prunewatch.rolled_totals WHERE width = 3600))) AS oldest`.execute(
+    store,
   );
-  if (wider === undefined) return;
-  const start = new Date(Math.floor(+time / (1000 * wider)) * 1000 * wider);
-  await sql`INSERT INTO prunewatch.stale_periods (width, time) VALUES (${wider}, ${start})`.execute(transaction);
+  return rows[0]?.oldest ?? undefined;
 }

@@ -120,6 +120,8 @@ export interface FileAuditRow extends Exposure {
   audited_at: Generated<Date>;
   /** False once the file has been rewritten or removed. */
   current: Generated<boolean>;
+  /** When `current` last changed. */
+  changed_at: Generated<Date>;
   verdict: AuditVerdict;
   bytes_read: number;
   findings: number;

@@ -2,6 +2,7 @@ import { sql } from "kysely";
 import type { CoverageState } from "../core/coverage.js";
 import type { Finding, ValueField } from "../core/finding.js";
 import type { Basis, Cause, Reason, Verdict } from "../core/verdict.js";
+import { ALL_TIME } from "./rollups.js";
 import type { Store } from "./schema.js";
 
 const RECENT = 10;
@@ -43,18 +44,16 @@ export async function readStatus(store: Store): Promise<Status> {
   const { rows } = await sql<Status>`
     WITH covered AS (
       SELECT coverage AS state, unchecked_reason AS reason, sum(spans) AS total
-      FROM prunewatch_views.totals('epoch', '3000-01-01') GROUP BY 1, 2)
+      FROM prunewatch_views.totals(${ALL_TIME}) GROUP BY 1, 2
+    ), decided AS (
+      SELECT name AS verdict, detail AS reason, sum(amount) AS total FROM prunewatch.totals GROUP BY 1, 2)
     SELECT
       (SELECT coalesce(sum(total), 0)::bigint FROM covered) AS spans,
       (SELECT count(*) FROM prunewatch.incidents WHERE resolved_at IS NULL) AS incidents,
       (SELECT count(*) FROM prunewatch.queue) AS queued,
-      (SELECT json_build_object(
-          'match', count(*) FILTER (WHERE verdict = 'match'),
-          'mismatch', count(*) FILTER (WHERE verdict = 'mismatch'),
-          'inconclusive', count(*) FILTER (WHERE verdict = 'inconclusive'))
-        FROM prunewatch.verdicts) AS verdicts,
-      (SELECT coalesce(json_object_agg(reason, total ORDER BY total DESC), '{}')
-        FROM (SELECT reason, count(*) AS total FROM prunewatch.verdicts WHERE reason IS NOT NULL GROUP BY reason) AS totals
+      (SELECT json_object_agg(name, (SELECT coalesce(sum(total), 0) FROM decided WHERE verdict = name))
+        FROM unnest(ARRAY['match', 'mismatch', 'inconclusive']) AS name) AS verdicts,
+      (SELECT coalesce(json_object_agg(reason, total ORDER BY total DESC), '{}') FROM decided WHERE verdict = 'inconclusive'
       ) AS reasons,
       (SELECT json_object_agg(state, (SELECT coalesce(sum(total), 0) FROM covered WHERE covered.state = states.state))
         FROM unnest(ARRAY['rerun', 'metadata_sound', 'exposed', 'unchecked']) AS states(state)) AS coverage,

@@ -82,7 +82,9 @@ test("totals equal the spans' own over any range, whatever has come late and how
     }
   }
   await rollUp();
-  const { rows } = await sql`SELECT width FROM prunewatch.pieces('2019-12-30Z', '2020-01-05Z', 0)`.execute(store);
+  const { rows } = await sql`SELECT width FROM prunewatch.pieces('2019-12-30Z', '2020-01-05Z', 0, false)`.execute(
+    store,
+  );
   expect(rows).toEqual([{ width: 86_400 }]);
 });
 

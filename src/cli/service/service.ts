@@ -10,6 +10,7 @@ import { Auditor } from "../../reconciler/audit/auditor.js";
 import { BackfillWatcher } from "../../reconciler/backfills/watcher.js";
 import { Rechecker } from "../../reconciler/incidents/rechecker.js";
 import { Reconciler } from "../../reconciler/reconciler.js";
+import { Retainer } from "../../reconciler/retainer.js";
 import { Roller } from "../../reconciler/roller.js";
 import { recordConfiguredLabels } from "../../store/layout-labels.js";
 import { openStore, type StoreLocation } from "../../store/open.js";
@@ -51,6 +52,7 @@ export async function startService(config: Config, location: StoreLocation, log:
         new Auditor(store, sources, log),
         new Rechecker(store, sources, log),
         new Roller(store, log),
+        new Retainer(store, config.retention, config.sampling.cooldownSeconds, log),
         new Alerter(store, alerts, log),
         new BackfillWatcher(store, sources, log, config.backfills?.abandonAfterSeconds),
       ]

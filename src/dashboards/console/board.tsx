@@ -1,5 +1,6 @@
 import type { Context } from "hono";
 import type { Child } from "hono/jsx";
+import { readOldestTime } from "../../store/rollups.js";
 import type { Store } from "../../store/schema.js";
 import { choicesSql } from "../panels/choices.js";
 import { marksSql } from "../panels/marks.js";
@@ -11,11 +12,6 @@ import { PanelCard } from "./panel-card.js";
 import { Command } from "./parts.js";
 import { selectionOf, type View } from "./view.js";
 
-export async function oldestSpan(store: Store): Promise<Date | undefined> {
-  const spans = store.selectFrom("prunewatch.spans").select("started_at");
-  return (await spans.orderBy("started_at").limit(1).executeTakeFirst())?.started_at;
-}
-
 /** A page of panels under their filters. `intro` stands below the title. */
 export async function renderBoard(
   context: Context,
@@ -24,7 +20,7 @@ export async function renderBoard(
   view: View,
   intro?: Child,
 ): Promise<Response> {
-  const oldest = await oldestSpan(store);
+  const oldest = await readOldestTime(store);
   const selection = selectionOf(view, board.range, oldest);
   const valuesOf = async (column: Parameters<typeof choicesSql>[0]): Promise<string[]> =>
     (await readRows(store, (scope) => choicesSql(column, scope), selection)).map(({ value }) => String(value));

@@ -2,6 +2,7 @@ import { type Context, Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { HTTPException } from "hono/http-exception";
 import { toCsv } from "../../core/csv.js";
+import { readOldestTime } from "../../store/rollups.js";
 import type { Store } from "../../store/schema.js";
 import { mute } from "../incident-actions.js";
 import { DASHBOARDS } from "../panels/dashboards.js";
@@ -9,7 +10,7 @@ import { columnsOf } from "../panels/panel.js";
 import { QUERY_SHAPE_PANELS } from "../panels/query-shape.js";
 import { readPanel } from "../read-panel.js";
 import { assetRoutes } from "./assets.js";
-import { oldestSpan, renderBoard } from "./board.js";
+import { renderBoard } from "./board.js";
 import { renderIncident } from "./incident-page.js";
 import { renderPage } from "./page.js";
 import { renderQueryShape } from "./query-page.js";
@@ -37,7 +38,7 @@ async function downloadPanel(context: Context, store: Store): Promise<Response> 
   const panel = PANELS.find(({ id }) => `${id}.csv` === context.req.param("file"));
   if (!panel) throw new HTTPException(404, { message: "There is no such panel." });
   const range = DASHBOARDS.find(({ panels }) => panels.includes(panel))?.range ?? "7d";
-  const rows = await readPanel(store, panel, selectionOf(viewOf(context), range, await oldestSpan(store)));
+  const rows = await readPanel(store, panel, selectionOf(viewOf(context), range, await readOldestTime(store)));
   const names = [...new Set(columnsOf(panel).flatMap(({ name, link }) => [name, link?.key ?? name]))];
   const csv = toCsv(
     names,

@@ -23,6 +23,7 @@ export const GRAFANA_SCOPE: Scope = {
       .filter((name) => name in FILTER_LABELS)
       .map((name) => `(${ALL} IN ($${name}) OR ${name} = ANY (${withDollars(`ARRAY[$${name}]::text`)}::text[]))`)
       .join(" AND ") || "true",
+  shape: () => undefined,
   baseline: () => withDollars("$baseline"),
 };
 

@@ -11,6 +11,6 @@ export function choicesSql(column: keyof typeof NARROWED_BY, { range, matches }:
     (view) => `UNION SELECT ${column} FROM prunewatch_views.${view} WHERE ${narrowed}`,
   );
   return `
-    SELECT DISTINCT ${column} AS value FROM prunewatch_views.totals(${range()}) WHERE ${narrowed}
+    SELECT DISTINCT ${column} AS value FROM prunewatch_views.totals(${range()}) WHERE ${narrowed} AND ${column} IS NOT NULL
     ${column === "layout_version" ? "" : others.join(" ")} ORDER BY 1 LIMIT ${CHOICE_LIMIT}`;
 }

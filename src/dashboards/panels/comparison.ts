@@ -1,4 +1,4 @@
-import { chosenTotals } from "./common.js";
+import { chosenShapes } from "./common.js";
 import { column, type Scope } from "./panel.js";
 
 /** Byte counts can be compared only where all of these are equal. */
@@ -30,7 +30,7 @@ export const VERIFICATION = column("verification", "Verification", "state");
  */
 export const withComparison = (scope: Scope): string => `
   WITH chosen AS (
-    SELECT * FROM ${chosenTotals(scope)}
+    SELECT * FROM ${chosenShapes(scope)}
   ), shapes AS (
     SELECT ${SETTING}, layout_version, query_hash, sum(runs) AS runs, sum(bytes) / sum(runs) AS bytes
     FROM chosen GROUP BY ${SETTING}, layout_version, query_hash HAVING sum(runs) > 0

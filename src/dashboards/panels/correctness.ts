@@ -137,6 +137,8 @@ const unchecked: Panel = {
     WHERE reason IS NOT NULL ORDER BY queries DESC, reason`,
 };
 
+const DETAILS_COMPARED = 200;
+
 const inconclusive: Panel = {
   id: "inconclusive",
   title: "Why reruns were inconclusive",
@@ -152,8 +154,14 @@ const inconclusive: Panel = {
     ],
   },
   sql: (scope) => `
-    SELECT reason, count(*) AS reruns, mode() WITHIN GROUP (ORDER BY detail) AS detail
-    FROM ${chosenVerdicts(scope)} AND reason IS NOT NULL GROUP BY reason ORDER BY reruns DESC, reason`,
+    SELECT reason, reruns, (
+      SELECT mode() WITHIN GROUP (ORDER BY detail) FROM (
+        SELECT detail FROM ${chosenVerdicts(scope)} AND reason = counted.reason
+        ORDER BY decided_at DESC LIMIT ${DETAILS_COMPARED}) AS newest) AS detail
+    FROM (
+      SELECT inconclusive_reason AS reason, sum(inconclusive) AS reruns
+      FROM ${chosenTotals(scope)} AND inconclusive > 0 GROUP BY 1) AS counted
+    ORDER BY reruns DESC, reason`,
 };
 
 const backlog: Panel = {

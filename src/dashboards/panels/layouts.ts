@@ -1,4 +1,4 @@
-import { chosenTotals, QUERY, queryOf, ROW_LIMIT, TABLE } from "./common.js";
+import { chosenShapes, chosenTotals, QUERY, queryOf, ROW_LIMIT, TABLE } from "./common.js";
 import { EVIDENCE, FAULTY, SETTING, VERIFICATION, withComparison } from "./comparison.js";
 import { column, type Dashboard, type Panel } from "./panel.js";
 
@@ -164,7 +164,7 @@ const waste: Panel = {
       SELECT query_hash, table_name, layout_version, sum(wasted_bytes) AS wasted, sum(bytes) AS bytes,
         sum(rows_kept) / sum(rows_scanned) AS kept, sum(groups_read) / sum(groups_considered) AS groups,
         sum(runs) AS runs, sum(unfiltered) = sum(runs) AS unfiltered
-      FROM ${chosenTotals(scope)} AND runs > 0
+      FROM ${chosenShapes(scope)} AND runs > 0
       GROUP BY source, table_name, layout_version, query_hash) AS shapes
     ORDER BY unfiltered, coalesce(wasted, bytes) DESC, query_hash, layout_version LIMIT ${WASTEFUL_SHOWN}`,
 };

@@ -13,6 +13,8 @@ export interface Scope {
   bucket(column: string): string;
   /** A condition that these columns have the chosen values, if any are chosen. */
   matches(...filters: Filter[]): string;
+  /** A text expression: the one query shape that is chosen, if there is one. */
+  shape(): string | undefined;
   /** A text expression: the layout version to compare the others with, or '' for the one before each. */
   baseline(): string;
 }

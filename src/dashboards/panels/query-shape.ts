@@ -24,8 +24,11 @@ const reruns: Panel = {
     ],
   },
   sql: (scope) => `
-    SELECT started_at, verdict, incident, layout_version, service, detail, trace_id FROM ${chosenVerdicts(scope)}
-    ORDER BY verdict = 'mismatch' DESC, sample_id DESC LIMIT ${RERUNS_SHOWN}`,
+    SELECT started_at, verdict, incident, layout_version, service, detail, trace_id FROM (
+      (SELECT * FROM ${chosenVerdicts(scope)} AND verdict = 'mismatch' ORDER BY sample_id DESC LIMIT ${RERUNS_SHOWN})
+      UNION ALL
+      (SELECT * FROM ${chosenVerdicts(scope)} AND verdict <> 'mismatch' ORDER BY started_at DESC LIMIT ${RERUNS_SHOWN})) AS newest
+    ORDER BY verdict = 'mismatch' DESC, started_at DESC LIMIT ${RERUNS_SHOWN}`,
 };
 
 /** The console's page for one query shape. */

@@ -64,7 +64,6 @@ export function readDecidedSpans(store: Store, limit: number): Promise<Reading[]
   return byIndex(store, readingsOf(keys));
 }
 
-/** Also forgets what alerts no longer need. A week of silence is judged by the week before it. */
 export function replaceTrends(store: Store, trends: SignalRow[]): Promise<void> {
   return store.transaction().execute(async (transaction) => {
     await sql`LOCK prunewatch.trends IN EXCLUSIVE MODE`.execute(transaction);
@@ -74,13 +73,5 @@ export function replaceTrends(store: Store, trends: SignalRow[]): Promise<void> 
         SELECT signal, source, table_name FROM ${rowsOf("prunewatch.trends", trends)})`.execute(transaction);
     await transaction.updateTable("prunewatch.trends").set({ value: 0 }).execute();
     if (trends.length > 0) await transaction.insertInto("prunewatch.trends").values(trends).execute();
-    await transaction
-      .deleteFrom("prunewatch.activity")
-      .where("period", "<", after(-15 * DAY))
-      .execute();
-    await transaction
-      .deleteFrom("prunewatch.outbox")
-      .where("delivered_at", "<", after(-7 * DAY))
-      .execute();
   });
 }

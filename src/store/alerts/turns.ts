@@ -2,7 +2,7 @@ import { sql } from "kysely";
 import { after } from "../after.js";
 import type { Store } from "../schema.js";
 
-export type Job = "trends" | "thresholds";
+export type Job = "trends" | "thresholds" | "retention" | "statistics";
 
 /** True for one caller in every `seconds`, however many processes ask. */
 export async function takeTurn(store: Store, job: Job, seconds: number): Promise<boolean> {

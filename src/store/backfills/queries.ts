@@ -1,9 +1,12 @@
 import { sql } from "kysely";
 import type { ExposedShape, ExposureWindow, TableName } from "../../core/backfill.js";
+import { ALL_TIME } from "../rollups.js";
 import { eachOf } from "../rows-of.js";
 import type { Store } from "../schema.js";
 
 const TEXTS_PER_SHAPE = 3;
+/** A shape's texts are chosen among this many of its newest samples. */
+const SAMPLES_OF_SHAPE = 200;
 const SHAPES_LISTED = 200;
 
 const literally = (text: string): string => text.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&");
@@ -30,19 +33,29 @@ export async function readRecordedQueries(
 ): Promise<RecordedQuery[]> {
   const joined = `(from|join|,) (\\w+\\.)*"?${literally(table_name)}"?(\\W|$)`;
   const path = `${literally(JSON.stringify(folder).slice(1, -1))}[/']`;
+  const others = eachOf(tables.map((name) => name.toLowerCase()).filter((name) => name !== table_name.toLowerCase()));
   const { rows } = await sql<RecordedQuery>`
-    WITH recorded AS (
-      SELECT sample.id, query_hash, normalised_text, md5(replay) AS text_hash,
-        sample.id::text IN ${eachOf(required)} AS is_required,
-        coalesce(verdict.verdict = 'mismatch', false) AS has_mismatched
-      FROM prunewatch_private.replays AS kept
-      JOIN prunewatch.samples AS sample ON sample.id = kept.sample_id
-      JOIN prunewatch.spans AS span USING (started_at, trace_id, span_id)
+    WITH readers AS NOT MATERIALIZED (
+      SELECT sample_id AS id, query_hash, started_at, normalised_text, md5(replay) AS text_hash,
+        coalesce(verdict = 'mismatch', false) AS has_mismatched
+      FROM prunewatch.sampled_spans AS span
+      JOIN prunewatch_private.replays USING (sample_id)
       LEFT JOIN prunewatch.queries USING (query_hash)
-      LEFT JOIN prunewatch.verdicts AS verdict ON verdict.sample_id = sample.id
-      WHERE span.source = ${source} AND obstacle_reason IS NULL AND (NOT failed OR verdict.verdict = 'mismatch')
-        AND (lower(table_name) = lower(${table_name}) OR (table_name IS NULL AND normalised_text ~* ${joined}) 
-          OR (replay ~ ${path} AND lower(coalesce(table_name, '')) NOT IN ${eachOf(tables.map((name) => name.toLowerCase()))}))
+      LEFT JOIN prunewatch.verdicts USING (sample_id)
+      WHERE source = ${source} AND obstacle_reason IS NULL AND (NOT failed OR verdict = 'mismatch')
+        AND (lower(table_name) = lower(${table_name}) OR (table_name IS NULL AND normalised_text ~* ${joined})
+          OR (lower(coalesce(table_name, '')) NOT IN ${others} AND replay ~ ${path}))
+    ), recorded AS (
+      SELECT *, id = ANY (${required}::bigint[]) AS is_required FROM (
+        SELECT * FROM readers
+        WHERE id = ANY (${required}::bigint[] || ARRAY(SELECT sample_id FROM prunewatch.verdicts WHERE verdict = 'mismatch'))
+        UNION
+        SELECT newest.* FROM (
+          SELECT DISTINCT query_hash FROM prunewatch_views.shapes(${ALL_TIME}, exact => true)
+          WHERE source = ${source} AND lower(table_name) NOT IN ${others}) AS shape,
+        LATERAL (
+          SELECT * FROM readers WHERE query_hash = shape.query_hash ORDER BY started_at DESC LIMIT ${SAMPLES_OF_SHAPE}) AS newest
+      ) AS found
     ), texts AS (
       SELECT DISTINCT ON (text_hash) * FROM recorded ORDER BY text_hash, is_required DESC, has_mismatched DESC, id DESC
     ), ranked AS (
@@ -69,16 +82,13 @@ export async function readExposure(
   const { rows } = await sql<
     Omit<ExposedShape, "first_at" | "last_at"> & { first_at: Date; last_at: Date; total: number }
   >`
-    SELECT query_hash, coalesce(min(normalised_text), '') AS query, count(*) AS runs,
-      count(*) FILTER (WHERE verdict = 'mismatch') AS mismatches,
+    SELECT query_hash, coalesce(min(normalised_text), '') AS query, sum(spans)::bigint AS runs,
+      sum(mismatches)::bigint AS mismatches,
       coalesce(json_agg(DISTINCT service) FILTER (WHERE service IS NOT NULL), '[]') AS services,
-      min(started_at) AS first_at, max(started_at) AS last_at, (sum(count(*)) OVER ())::bigint AS total
-    FROM prunewatch.spans
+      min(first_at) AS first_at, max(last_at) AS last_at, (sum(sum(spans)) OVER ())::bigint AS total
+    FROM prunewatch_views.shapes(${from}::timestamptz, ${until}::timestamptz + interval '1 millisecond', exact => true)
     LEFT JOIN prunewatch.queries USING (query_hash)
-    LEFT JOIN (prunewatch.samples AS sample JOIN prunewatch.verdicts ON sample_id = sample.id) USING (started_at, trace_id, span_id)
-    WHERE source = ${table.source} AND started_at BETWEEN ${from}::timestamptz AND ${until}::timestamptz
-      AND (lower(table_name) = lower(${table.table_name})
-        OR query_hash IN ${eachOf(shapes)})
+    WHERE source = ${table.source} AND (lower(table_name) = lower(${table.table_name}) OR query_hash IN ${eachOf(shapes)})
     GROUP BY query_hash ORDER BY mismatches DESC, runs DESC, query_hash LIMIT ${SHAPES_LISTED}`.execute(store);
   const listed = rows.map(({ total, first_at, last_at, ...shape }) => ({
     ...shape,
@@ -88,7 +98,7 @@ export async function readExposure(
   return { from, until, runs: rows[0]?.total ?? 0, shapes: listed };
 }
 
-/** Spans may have been deleted since the `earlier` count, so of each shape the larger count stands. */
+/** Sums may have expired since the `earlier` count, so of each shape the larger count stands. */
 export function withEarlier(now: ExposureWindow, earlier: ExposureWindow): ExposureWindow {
   const shapes = new Map(earlier.shapes.map((shape) => [shape.query_hash, shape]));
   for (const shape of now.shapes) {

@@ -10,7 +10,7 @@ const UPKEEP_INTERVAL_MS = 60_000;
 const UPKEEP = [
   "VACUUM (ANALYZE) prunewatch.queue, prunewatch.firsts",
   "VACUUM (ANALYZE) prunewatch.totals, prunewatch.activity, prunewatch.trends, prunewatch.outbox",
-  "VACUUM prunewatch.stale_periods, prunewatch.rolled_totals, prunewatch.rolled_histograms",
+  "VACUUM prunewatch.stale_periods",
   "CHECKPOINT",
 ];
 

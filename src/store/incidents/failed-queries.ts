@@ -51,9 +51,13 @@ export async function readFailedQuery(
       cleared_at IS NOT NULL AS cleared,
       json_strip_nulls(json_build_object('snapshot', span.snapshot, 'checksum', checksum, 'order', order_checksum,
         'rows', rows_returned, 'engineVersion', span.engine_version)) AS reported,
-      (SELECT engine_version FROM prunewatch.spans AS later
-        WHERE (later.source, later.query_hash) = (span.source, span.query_hash) AND later.started_at >= span.started_at
-        ORDER BY later.started_at DESC LIMIT 1) AS application_version
+      (SELECT engine_version FROM (
+        SELECT engine_version, started_at FROM prunewatch.spans AS later
+        WHERE (later.source, later.query_hash) = (span.source, span.query_hash) AND later.started_at = (
+          SELECT max(last_at) FROM prunewatch_views.shapes(span.started_at, '3000-01-01', only_hash => span.query_hash) AS sums
+          WHERE sums.source = span.source)
+        UNION ALL SELECT span.engine_version, span.started_at) AS versions
+        ORDER BY started_at DESC LIMIT 1) AS application_version
     FROM (
       SELECT query_key, sample_id, cleared_at FROM prunewatch_private.failed_queries WHERE incident_id = ${id}
       ORDER BY cleared_at IS NOT NULL, sample_id DESC LIMIT 1) AS failed

@@ -2,11 +2,10 @@ import { sql } from "kysely";
 import type { Incident, IncidentSummary } from "../../core/incident.js";
 import type { Store } from "../schema.js";
 import { shownFiles } from "./files.js";
+import { type Impact, impactOf } from "./impact.js";
 
 const RESOLVED_LISTED = 100;
 const FINDINGS_SHOWN = 200;
-const QUERIES_SHOWN = 50;
-const TRACES_SHOWN = 10;
 
 const SUMMARY = sql`
   id, source, table_name AS table, cause, severity, state, first_seen_at, last_seen_at, mismatches, files,
@@ -25,16 +24,10 @@ export async function listIncidents(store: Store, withResolved: boolean): Promis
 }
 
 export async function readIncident(store: Store, id: number): Promise<Incident | undefined> {
-  const { rows } = await sql<{ incident: Incident }>`
-    WITH hit AS (
-      SELECT query_hash, service, count(*) FILTER (WHERE mismatch) AS mismatches, count(*) AS exposed, min(started_at) AS since
-      FROM prunewatch_views.incident_spans WHERE incident_id = ${id} GROUP BY query_hash, service
-    ), newest AS (
-      SELECT sample_id, trace_id, detail FROM prunewatch.incident_samples
-      JOIN prunewatch.verdicts USING (sample_id) JOIN prunewatch.samples ON samples.id = sample_id
-      WHERE incident_id = ${id} ORDER BY sample_id DESC LIMIT ${TRACES_SHOWN}
-    )
-    SELECT to_json(incident) AS incident FROM (
+  const { rows } = await sql<{ incident: Omit<Incident, keyof Impact>; impact: Impact }>`
+    SELECT to_json(incident) AS incident,
+      coalesce((SELECT impact FROM prunewatch.incidents WHERE id = ${id}), ${impactOf(id)}) AS impact
+    FROM (
       SELECT ${SUMMARY},
         (SELECT engine FROM prunewatch.incidents WHERE id = ${id}),
         (SELECT audit_path FROM prunewatch.incidents WHERE id = ${id}),
@@ -43,18 +36,9 @@ export async function readIncident(store: Store, id: number): Promise<Incident |
             SELECT jsonb_set(finding::jsonb, '{file}', to_jsonb(path)) AS finding
             FROM ${shownFiles(store, id)}, json_array_elements(findings) AS finding LIMIT ${FINDINGS_SHOWN}) AS findings),
           (SELECT findings FROM prunewatch.incidents WHERE id = ${id})) AS findings,
-        (SELECT coalesce(sum(exposed), 0) FROM hit) AS exposed,
-        (SELECT min(since) FROM hit) AS exposed_since,
-        (SELECT detail FROM newest ORDER BY sample_id DESC LIMIT 1),
-        (SELECT coalesce(json_agg(shape), '[]') FROM (
-          SELECT query_hash, normalised_text AS query, sum(mismatches) AS mismatches, sum(exposed) AS exposed
-          FROM hit LEFT JOIN prunewatch.queries USING (query_hash)
-          GROUP BY 1, 2 ORDER BY 3 DESC, 4 DESC, 1 LIMIT ${QUERIES_SHOWN}) AS shape) AS queries,
-        ARRAY(SELECT DISTINCT service FROM hit WHERE service IS NOT NULL ORDER BY 1) AS services,
-        ARRAY(SELECT trace_id FROM newest GROUP BY trace_id ORDER BY max(sample_id) DESC) AS trace_ids,
         (SELECT json_agg(event) FROM (
           SELECT at, kind, actor, note FROM prunewatch.incident_events WHERE incident_id = ${id} ORDER BY id) AS event
         ) AS events
       FROM prunewatch_views.incidents WHERE id = ${id}) AS incident`.execute(store);
-  return rows[0]?.incident;
+  return rows[0] && { ...rows[0].incident, ...rows[0].impact };
 }

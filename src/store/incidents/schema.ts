@@ -2,6 +2,7 @@ import type { ColumnType, Generated } from "kysely";
 import type { Finding, RowGroupRange } from "../../core/finding.js";
 import type { EventKind, PublicFinding, Severity } from "../../core/incident.js";
 import type { Cause } from "../../core/verdict.js";
+import type { Impact } from "./impact.js";
 
 type Json<Value> = ColumnType<Value, string, string>;
 
@@ -30,6 +31,8 @@ export interface IncidentTables {
     open_because: string | null;
     resolved_at: Date | null;
     resolution: string | null;
+    /** Recorded a day after it is resolved. From then on its samples may expire. */
+    impact: ColumnType<Impact | null, never, never>;
   };
   "prunewatch.incident_events": {
     id: Generated<number>;

@@ -114,7 +114,7 @@ test("a stale answer is resolved only by the application's own next run, which i
     await shutdown();
   };
   await query(HIT);
-  await sql`UPDATE prunewatch.spans SET checksum = ${`v1:${"0".repeat(32)}`}`.execute(store);
+  await sql`UPDATE prunewatch.sampled_spans SET checksum = ${`v1:${"0".repeat(32)}`}`.execute(store);
   await reconcile();
   recheck();
   await untilIncident({ ...because("run the queries that failed again"), cause: "unreproduced" });
