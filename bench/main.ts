@@ -11,6 +11,7 @@ import { dashboardsBenchmark } from "./dashboards.js";
 import { enginesBenchmark } from "./engines.js";
 import { layoutBenchmark } from "./layout.js";
 import type { Benchmark, Figure } from "./measure.js";
+import { rerunsBenchmark } from "./reruns.js";
 import { s3Benchmark } from "./s3.js";
 import { serviceBenchmark } from "./service.js";
 
@@ -21,6 +22,7 @@ const BENCHMARKS: Record<string, Benchmark> = {
   s3: s3Benchmark,
   layout: layoutBenchmark,
   service: serviceBenchmark,
+  reruns: rerunsBenchmark,
   dashboards: dashboardsBenchmark,
   backfill: backfillBenchmark,
   engines: enginesBenchmark,

@@ -9,6 +9,7 @@ import { addBackfillCommands } from "./program/backfills.js";
 import { addIncidentCommands } from "./program/incidents.js";
 import { addLayoutCommands } from "./program/layout.js";
 import { config, dataDir, json, port, url } from "./program/options.js";
+import { addRerunCommands } from "./program/reruns.js";
 
 const { version, description } = createRequire(import.meta.url)("../../package.json");
 
@@ -106,6 +107,7 @@ program
   .action(async (options) => exitWith(await (await import("./commands/migrate.js")).migrate(options)));
 
 addIncidentCommands(program);
+addRerunCommands(program);
 addAlertCommands(program);
 addLayoutCommands(program);
 addBackfillCommands(program);

@@ -10,6 +10,7 @@ export const UNCHECKED_REASONS = {
   snapshot_gone: "Its files changed before they could be audited.",
   outside_source: "Its files are not under the source's tables or roots.",
   no_snapshot: "Its span does not say which data it read.",
+  shed: "It was a sample, and was dropped from a full backlog before its rerun.",
   no_source: "No configured source fits it.",
   not_summed: "It came among many, and is yet to be summed. A reconciler does that within about two minutes.",
 };

@@ -12,6 +12,8 @@ export interface Budget {
   /** The shares of wall-clock time that the service may spend on this source's reruns, and on its audit. */
   share: number;
   auditShare: number;
+  /** The samples that may wait for a rerun. */
+  backlog: number;
 }
 
 export interface Table {
@@ -59,6 +61,7 @@ export const DEFAULT_BUDGET: Budget = {
   threads: 1,
   share: 0.1,
   auditShare: 0.1,
+  backlog: 100_000,
 };
 
 /** SQL names ignore case. */

@@ -14,7 +14,8 @@ export type Reason =
   | "over_budget"
   | "engine_error"
   | "reference_pruned"
-  | "no_source";
+  | "no_source"
+  | "shed";
 
 export type Cause = "metadata" | "reader" | "unreproduced" | "unknown";
 

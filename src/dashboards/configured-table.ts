@@ -8,6 +8,13 @@ export interface ConfiguredTable {
   path: string;
 }
 
+export function requireSource(sources: Map<string, Source>, name: string): Source {
+  const source = sources.get(name);
+  if (source) return source;
+  const message = `There is no source named ${name}. The sources are: ${[...sources.keys()].join(", ") || "none"}.`;
+  throw new HTTPException(400, { message });
+}
+
 /** The tables that are files. A request can name these, and never a path. */
 export function configuredTables(sources: Map<string, Source>): ConfiguredTable[] {
   return [...sources.values()].flatMap((source) =>

@@ -8,6 +8,13 @@ import { Inconclusive, type Outage, type Outcome } from "../core/verdict.js";
 export interface Engine {
   /** Vets the query, restores its context and fixes the data that every run will read. */
   open(request: RerunRequest): Promise<Rerun>;
+  /** Decodes what many of the waiting queries read, once for them all, if that fits and pays. True if it now holds copies. */
+  share?(request: SharingRequest): Promise<boolean>;
+}
+
+export interface SharingRequest extends Pick<RerunRequest, "source" | "scratch"> {
+  /** Each stands for `count` queries of its shape on its snapshot. */
+  waiting: (Pick<RerunRequest, "replay" | "snapshot"> & { count: number })[];
 }
 
 export interface RerunRequest {
@@ -20,6 +27,8 @@ export interface RerunRequest {
    * Otherwise the setting that stops the harm would pass for the repair.
    */
   insists?: boolean;
+  /** The reference reads the copies that `share` made, and `open` throws if they lack something. Only a match counts. */
+  shared?: boolean;
   /** The only place where the engine may write. */
   scratch: string;
 }

@@ -22,6 +22,7 @@ export const statements = [
         AND verdict.engine_version = span.engine_version THEN 'rerun'
       WHEN prunewatch.touches(span.columns_used, snapshot.flawed_columns) THEN 'exposed'
       WHEN span.obstacle_reason = 'no_source' THEN 'no_source'
+      WHEN verdict.reason = 'shed' AND snapshot.state IS DISTINCT FROM 'pending' THEN 'shed'
       WHEN snapshot.state IS NULL THEN 'no_snapshot'
       WHEN snapshot.state = 'pending' THEN 'audit_pending'
       WHEN snapshot.state = 'gone' THEN 'snapshot_gone'

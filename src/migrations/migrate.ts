@@ -8,6 +8,7 @@ import * as alerts from "./0005-alerts.js";
 import * as backfills from "./0006-backfills.js";
 import * as rollups from "./0007-rollups.js";
 import * as sums from "./0008-sums.js";
+import * as reruns from "./0009-reruns.js";
 
 const MIGRATIONS: Record<string, Migration> = {
   "0001-spans-and-verdicts": fromStatements(spansAndVerdicts.statements),
@@ -18,6 +19,7 @@ const MIGRATIONS: Record<string, Migration> = {
   "0006-backfills": fromStatements(backfills.statements),
   "0007-rollups": fromStatements(rollups.statements),
   "0008-sums": fromStatements(sums.statements),
+  "0009-reruns": fromStatements(reruns.statements),
 };
 
 /** Brings the store up to date under a lock, and gives the names of the migrations that it ran. */

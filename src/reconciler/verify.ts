@@ -2,7 +2,13 @@ import { messageOf } from "../core/errors.js";
 import type { Reported } from "../core/replay.js";
 import { redact } from "../core/secret.js";
 import { Inconclusive, type Outcome, outcome } from "../core/verdict.js";
-import { EngineFailure, type Explanation, type Rerun, type RerunRequest } from "../engines/engine.js";
+import {
+  EngineFailure,
+  type Explanation,
+  type Rerun,
+  type RerunRequest,
+  type SharingRequest,
+} from "../engines/engine.js";
 import { ENGINES } from "../engines/registry.js";
 import { Judge } from "./judge/judge.js";
 import { Runner } from "./judge/runner.js";
@@ -10,7 +16,7 @@ import { Runner } from "./judge/runner.js";
 const CHANGED = new Inconclusive("data_changed", "The data was rewritten or removed during the rerun.");
 const UNEXPLAINED: Explanation = { cause: "unknown", findings: [], hazards: [] };
 
-export interface Verification extends Pick<RerunRequest, "source" | "replay" | "insists"> {
+export interface Verification extends Pick<RerunRequest, "source" | "replay" | "insists" | "shared"> {
   reported?: Reported;
 }
 
@@ -32,14 +38,14 @@ export async function verify(
 }
 
 async function rerunAndJudge(
-  { source, replay, insists, reported = {} }: Verification,
+  { source, replay, insists, shared, reported = {} }: Verification,
   scratch: string,
   settleFor: (outcome: Outcome) => void,
 ): Promise<Outcome> {
   let rerun: Rerun;
   try {
     const engine = await ENGINES[source.engine].load();
-    rerun = await engine.open({ source, replay, insists, snapshot: reported.snapshot, scratch });
+    rerun = await engine.open({ source, replay, insists, shared, snapshot: reported.snapshot, scratch });
   } catch (error) {
     return undecided(error);
   }
@@ -63,7 +69,7 @@ async function rerunAndJudge(
     });
     if (!judged.outage && (await rerun.dataChanged())) return withRuns(undecided(CHANGED));
     if (judged.verdict === "match") return withRuns(await qualified(judged, rerun));
-    if (judged.verdict !== "mismatch") return withRuns(judged);
+    if (judged.verdict !== "mismatch" || shared) return withRuns(judged);
 
     // A pushed-down filter can fail on sound data too, by casting a row that a join would have dropped.
     const failure = judged.engine_message === null ? undefined : undecided(new EngineFailure(judged.engine_message));
@@ -81,6 +87,10 @@ async function rerunAndJudge(
   } finally {
     await rerun.close();
   }
+}
+
+export async function share(request: SharingRequest): Promise<boolean> {
+  return (await (await ENGINES[request.source.engine].load()).share?.(request)) ?? false;
 }
 
 /** Both sides agree on a wrong answer if they believe the same false claim. */

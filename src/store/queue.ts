@@ -1,12 +1,12 @@
-import { sql } from "kysely";
-import { withoutValues } from "../core/finding.js";
+import { type RawBuilder, sql } from "kysely";
 import type { Reported } from "../core/replay.js";
 import type { Obstacle } from "../core/span.js";
-import { storable } from "../core/text.js";
-import type { Outcome } from "../core/verdict.js";
 import { after } from "./after.js";
-import { sampledSpans } from "./sampled-spans.js";
-import type { Store } from "./schema.js";
+import { isPaused } from "./pauses.js";
+import type { SpanRow, Store } from "./schema.js";
+
+/** The queue's `source` for samples that are known on arrival to need no rerun. No pause holds them. */
+const NO_RERUN = "";
 
 /** A claim on a sample. Each claim raises `attempts`, which is how a holder whose lease ran out is fenced off. */
 export interface Lease {
@@ -26,32 +26,88 @@ export interface Sample extends Lease {
   reported: Reported;
 }
 
-/** Takes the oldest sample that nobody holds, from any source but the `resting` ones. */
-export async function claimSample(store: Store, leaseSeconds: number, resting: string[]): Promise<Sample | undefined> {
-  const next = store
-    .selectFrom("prunewatch.queue")
-    .select("sample_id")
-    .where("available_at", "<=", sql<Date>`now()`)
-    .$if(resting.length > 0, (query) => query.where("source", "not in", resting))
-    .orderBy("sample_id")
-    .limit(1)
-    .forUpdate()
-    .skipLocked();
-  const row = await store
-    .with("claim", (db) =>
-      db
-        .updateTable("prunewatch.queue")
-        .set((column) => ({ available_at: after(leaseSeconds), attempts: column("attempts", "+", 1) }))
-        .where("sample_id", "=", next)
-        .returningAll(),
+export interface Claim {
+  source: string;
+  limit: number;
+  leaseSeconds: number;
+  /** Leaves out the samples that were chosen by the rate alone. */
+  urgentOnly?: boolean;
+}
+
+/** One sample that stands for all those next in line with its shape and snapshot. */
+export interface Upcoming {
+  replay: string;
+  snapshot: string | null;
+  count: number;
+}
+
+type ClaimedRow = SpanRow & { sample_id: number; attempts: number; replay: string | null };
+
+/** Firsts and incident samples go before the rest, and new ones before old, whose data may be gone already. */
+const nextInLine = (source: string, limit: number, urgentOnly = false): RawBuilder<unknown> => sql`
+  SELECT sample_id FROM prunewatch.queue
+  WHERE source = ${source} AND available_at <= now() ${urgentOnly ? sql`AND urgent` : sql``}
+    ${source === NO_RERUN ? sql`` : sql`AND NOT ${isPaused(source)}`}
+  ORDER BY urgent DESC, sample_id DESC LIMIT ${limit}`;
+
+/** Picks the queue's rows that are still under these leases. */
+export const heldBy = (leases: Lease[]): RawBuilder<boolean> => sql`(sample_id, attempts) IN (
+  SELECT * FROM unnest(${leases.map(({ sampleId }) => sampleId)}::bigint[], ${leases.map(({ attempts }) => attempts)}::integer[]))`;
+
+/** It steps through the index from one source to the next, so the length of the queue does not matter. */
+export async function readQueuedSources(store: Store): Promise<string[]> {
+  const { rows } = await sql<{ source: string }>`
+    WITH RECURSIVE found(source) AS (
+      SELECT min(source) FROM prunewatch.queue
+      UNION ALL
+      SELECT (SELECT min(source) FROM prunewatch.queue WHERE source > found.source) FROM found WHERE source IS NOT NULL
     )
-    .selectFrom("claim")
-    .innerJoin(sampledSpans(store), "span.id", "claim.sample_id")
-    .leftJoin("prunewatch_private.replays as replay", "replay.sample_id", "span.id")
-    .selectAll("span")
-    .select(["claim.sample_id", "claim.attempts", "replay.replay"])
-    .executeTakeFirst();
-  if (!row) return undefined;
+    SELECT source FROM found WHERE source IS NOT NULL`.execute(store);
+  return rows.map(({ source }) => source);
+}
+
+/** Takes the source's next samples that nobody holds, in their order. */
+export async function claimSamples(
+  store: Store,
+  { source, limit, leaseSeconds, urgentOnly }: Claim,
+): Promise<Sample[]> {
+  const { rows } = await sql<ClaimedRow>`
+    WITH claim AS (
+      UPDATE prunewatch.queue SET available_at = ${after(leaseSeconds)}, attempts = attempts + 1
+      WHERE sample_id = ANY (ARRAY(${nextInLine(source, limit, urgentOnly)} FOR UPDATE SKIP LOCKED))
+      RETURNING sample_id, attempts, urgent
+    )
+    SELECT span.*, attempts, (SELECT replay FROM prunewatch_private.replays WHERE sample_id = claim.sample_id)
+    FROM claim, LATERAL (SELECT * FROM prunewatch.sampled_spans WHERE sample_id = claim.sample_id LIMIT 1) AS span
+    ORDER BY urgent DESC, claim.sample_id DESC`.execute(store);
+  return rows.map(toSample);
+}
+
+export async function readUpcoming(store: Store, source: string, limit: number): Promise<Upcoming[]> {
+  const { rows } = await sql<Upcoming>`
+    SELECT replay, snapshot, count FROM (
+      SELECT max(next.sample_id) AS sample_id, snapshot, count(*)
+      FROM (${nextInLine(source, limit)}) AS next,
+        LATERAL (SELECT * FROM prunewatch.sampled_spans WHERE sample_id = next.sample_id LIMIT 1) AS span
+      GROUP BY snapshot, query_hash
+    ) AS shapes JOIN prunewatch_private.replays USING (sample_id)`.execute(store);
+  return rows;
+}
+
+/** Keeps the samples from others for `seconds` from now: to renew their leases, or to try again later. */
+export async function holdSamples(store: Store, leases: Lease[], seconds: number): Promise<void> {
+  await sql`UPDATE prunewatch.queue SET available_at = ${after(seconds)} WHERE ${heldBy(leases)}`.execute(store);
+}
+
+/** Gives the samples back as if they had not been claimed. */
+export async function releaseSamples(store: Store, leases: Lease[]): Promise<void> {
+  if (leases.length === 0) return;
+  await sql`UPDATE prunewatch.queue SET available_at = now(), attempts = attempts - 1 WHERE ${heldBy(leases)}`.execute(
+    store,
+  );
+}
+
+function toSample(row: ClaimedRow): Sample {
   return {
     sampleId: row.sample_id,
     attempts: row.attempts,
@@ -71,64 +127,4 @@ export async function claimSample(store: Store, leaseSeconds: number, resting: s
       engineVersion: row.engine_version ?? undefined,
     },
   };
-}
-
-/** Keeps the sample from others for `seconds` from now: to renew a lease, or to try again later. */
-export async function holdSample(store: Store, lease: Lease, seconds: number): Promise<void> {
-  await heldBy(store, lease)
-    .set({ available_at: after(seconds) })
-    .execute();
-}
-
-/** Gives the sample back as if it had not been claimed. */
-export async function releaseSample(store: Store, lease: Lease): Promise<void> {
-  await heldBy(store, lease)
-    .set({ available_at: after(0), attempts: lease.attempts - 1 })
-    .execute();
-}
-
-function heldBy(store: Store, { sampleId, attempts }: Lease) {
-  return store.updateTable("prunewatch.queue").where("sample_id", "=", sampleId).where("attempts", "=", attempts);
-}
-
-/** False if the lease was lost, and then nothing is written. So a sample gets exactly one verdict. */
-export function recordVerdict(
-  store: Store,
-  { sampleId, attempts }: Lease,
-  outcome: Outcome,
-  alongside?: (transaction: Store) => Promise<void>,
-): Promise<boolean> {
-  const { verdict, basis, reason, cause, tolerance, snapshot, engine_version, engine_message } = outcome;
-  const json = (value: object | null): string | null => value && JSON.stringify(value);
-  return store.transaction().execute(async (transaction) => {
-    const held = await transaction
-      .deleteFrom("prunewatch.queue")
-      .where("sample_id", "=", sampleId)
-      .where("attempts", "=", attempts)
-      .returning("sample_id")
-      .executeTakeFirst();
-    if (!held) return false;
-    const findings = json([...outcome.findings, ...outcome.hazards].map(withoutValues));
-    const runs = {
-      findings,
-      settings: json(outcome.settings),
-      pruned: json(outcome.pruned),
-      reference: json(outcome.reference),
-    };
-    const detail = storable(outcome.detail);
-    await transaction
-      .insertInto("prunewatch.verdicts")
-      .values({ ...held, verdict, basis, reason, cause, detail, tolerance, snapshot, engine_version, ...runs })
-      .execute();
-    if (verdict === "mismatch" || engine_message || outcome.findings.length > 0) {
-      const notes = { findings: json(outcome.findings), hazards: json(outcome.hazards) };
-      const rows = { ...notes, missing_rows: json(outcome.missing_rows), extra_rows: json(outcome.extra_rows) };
-      await transaction
-        .insertInto("prunewatch_private.evidence")
-        .values({ ...held, ...rows, engine_message: engine_message && storable(engine_message) })
-        .execute();
-    }
-    await alongside?.(transaction);
-    return true;
-  });
 }

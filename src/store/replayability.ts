@@ -23,7 +23,7 @@ export async function readReplayability(store: Store): Promise<Replayability> {
       SELECT DISTINCT ON (1, 2, 3) source, coalesce(table_name, '') AS table_name, query_hash, reason, detail
       FROM (SELECT * FROM prunewatch.verdicts ORDER BY sample_id DESC LIMIT ${RECENT}) AS verdicts
       JOIN prunewatch.sampled_spans USING (sample_id)
-      WHERE obstacle_reason IS NULL ORDER BY 1, 2, 3, sample_id DESC
+      WHERE obstacle_reason IS NULL AND reason IS DISTINCT FROM 'shed' ORDER BY 1, 2, 3, sample_id DESC
     ), stopped AS (
       SELECT * FROM newest WHERE reason NOT IN ('data_changed', 'context_differs')
     )

@@ -7,6 +7,7 @@ import type { AlertTables } from "./alerts/tables.js";
 import type { BackfillTables } from "./backfills/schema.js";
 import type { IncidentTables } from "./incidents/schema.js";
 import type { LayoutLabel } from "./layout-labels.js";
+import type { Pause } from "./pauses.js";
 
 export type Store = Kysely<Schema>;
 
@@ -30,7 +31,14 @@ export interface Schema extends IncidentTables, AlertTables, BackfillTables {
     chosen_at: Generated<Date>;
   };
   /** Samples that await a verdict. A claim moves `available_at` to the end of its lease. */
-  "prunewatch.queue": { sample_id: number; source: string; available_at: Generated<Date>; attempts: Generated<number> };
+  "prunewatch.queue": {
+    sample_id: number;
+    source: string;
+    available_at: Generated<Date>;
+    attempts: Generated<number>;
+    urgent: Generated<boolean>;
+  };
+  "prunewatch.pauses": Pause<Generated<Date>>;
   "prunewatch.verdicts": VerdictRow;
   "prunewatch.auditors": {
     source: string;

@@ -2,6 +2,7 @@ import { sql } from "kysely";
 import type { CoverageState } from "../core/coverage.js";
 import type { Finding, ValueField } from "../core/finding.js";
 import type { Basis, Cause, Reason, Verdict } from "../core/verdict.js";
+import type { Pause } from "./pauses.js";
 import { ALL_TIME } from "./rollups.js";
 import type { Store } from "./schema.js";
 
@@ -12,6 +13,7 @@ export interface Status {
   /** The unresolved ones. */
   incidents: number;
   queued: number;
+  paused: Pause<string>[];
   verdicts: Record<Verdict, number>;
   /** Of the inconclusive verdicts. */
   reasons: Partial<Record<Reason, number>>;
@@ -51,6 +53,7 @@ export async function readStatus(store: Store): Promise<Status> {
       (SELECT coalesce(sum(total), 0)::bigint FROM covered) AS spans,
       (SELECT count(*) FROM prunewatch.incidents WHERE resolved_at IS NULL) AS incidents,
       (SELECT count(*) FROM prunewatch.queue) AS queued,
+      (SELECT coalesce(json_agg(pauses ORDER BY since), '[]') FROM prunewatch.pauses) AS paused,
       (SELECT json_object_agg(name, (SELECT coalesce(sum(total), 0) FROM decided WHERE verdict = name))
         FROM unnest(ARRAY['match', 'mismatch', 'inconclusive']) AS name) AS verdicts,
       (SELECT coalesce(json_object_agg(reason, total ORDER BY total DESC), '{}') FROM decided WHERE verdict = 'inconclusive'

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { sql } from "kysely";
 import { afterAll, beforeEach, expect, test, vi } from "vitest";
 import { Reconciler } from "../../src/reconciler/reconciler.js";
-import { claimSample } from "../../src/store/queue.js";
+import { claimSamples } from "../../src/store/queue.js";
 import { readStatus } from "../../src/store/status.js";
 import { jsonSpan, sendSpans } from "../support/otlp.js";
 import { times, writeNumbers } from "../support/parquet.js";
@@ -35,7 +35,7 @@ test("reconcilers that share a store decide each sample once", async () => {
 
 test("a sample whose holder died is taken up, but not for ever", async () => {
   await send(2);
-  for (const _death of times(3, String)) await claimSample(store, 0, []);
+  for (const _death of times(3, String)) await claimSamples(store, { source: "lake", limit: 1, leaseSeconds: 0 });
   await sql`UPDATE prunewatch.queue SET attempts = 1 WHERE attempts = 0`.execute(store);
   await reconcile();
   expect(await readStatus(store)).toMatchObject({ verdicts: { match: 1 }, reasons: { engine_error: 1 } });

@@ -5,8 +5,9 @@ import { asCandidate } from "../../src/collector/sampling.js";
 import { Inconclusive, outcome } from "../../src/core/verdict.js";
 import { migrate } from "../../src/migrations/migrate.js";
 import { openStore } from "../../src/store/open.js";
-import { claimSample, holdSample, recordVerdict, releaseSample } from "../../src/store/queue.js";
+import { claimSamples, holdSamples, releaseSamples } from "../../src/store/queue.js";
 import { recordSpans } from "../../src/store/record-spans.js";
+import { recordVerdicts } from "../../src/store/record-verdicts.js";
 import { readReplayability } from "../../src/store/replayability.js";
 import { readStatus } from "../../src/store/status.js";
 import { readVerifiedSpans } from "../../src/store/verified-spans.js";
@@ -134,35 +135,43 @@ describe("samples", () => {
   });
 });
 
+const claim = async (leaseSeconds) => (await claimSamples(store, { source: "lake", limit: 1, leaseSeconds }))[0];
+const decide = async (sample, outcome) => (await recordVerdicts(store, [{ sample, outcome }])).length === 1;
+
 describe("leases", () => {
   test("give each sample to one claimant", async () => {
     await record(
       times(6, () => span()),
       1,
     );
-    const claims = await Promise.all(times(10, () => claimSample(store, 60, [])));
+    const claims = await Promise.all(times(10, () => claim(60)));
     expect(new Set(claims.filter(Boolean).map(({ sampleId }) => sampleId)).size).toBe(6);
     expect(claims.filter(Boolean)).toHaveLength(6);
   });
 
   test("run out, and then the old holder can neither renew nor decide", async () => {
     await record([span()]);
-    const lapsed = await claimSample(store, 0, []);
-    const current = await claimSample(store, 60, []);
+    const lapsed = await claim(0);
+    const current = await claim(60);
     expect(current).toMatchObject({ sampleId: lapsed.sampleId, attempts: 2, replay: '{"sql":"select 42"}' });
-    await holdSample(store, lapsed, 0);
-    expect(await claimSample(store, 60, [])).toBeUndefined();
-    expect(await recordVerdict(store, lapsed, match)).toBe(false);
-    expect(await recordVerdict(store, current, match)).toBe(true);
+    await holdSamples(store, [lapsed], 0);
+    expect(await claim(60)).toBeUndefined();
+    expect(await decide(lapsed, match)).toBe(false);
+    expect(await decide(current, match)).toBe(true);
     expect(await readStatus(store)).toMatchObject({ queued: 0, verdicts: { match: 1, mismatch: 0, inconclusive: 0 } });
   });
 
-  test("can be given back, and pass over a source that is resting", async () => {
-    await record([span({ startedAt: hoursAgo(1) }), span({ source: "other" })]);
-    const claimed = await claimSample(store, 60, ["lake"]);
-    expect(claimed.source).toBe("other");
-    await releaseSample(store, claimed);
-    expect(await claimSample(store, 60, ["lake"])).toEqual(claimed);
+  test("go to firsts before the rest and to new before old, within one source, and can be given back", async () => {
+    const spans = times(4, (index) =>
+      span({ startedAt: hoursAgo(0.4 - index / 10), queryHash: index === 1 ? "new" : "q" }),
+    );
+    await record([...spans, span({ source: "other" })], 1);
+    const take = (more) => claimSamples(store, { source: "lake", limit: 9, leaseSeconds: 60, ...more });
+    const places = (samples) => samples.map(({ startedAt }) => spans.findIndex((one) => +one.startedAt === +startedAt));
+    const claimed = await take({});
+    expect(places(claimed)).toEqual([1, 0, 3, 2]);
+    await releaseSamples(store, claimed);
+    expect(await take({ urgentOnly: true })).toEqual(claimed.slice(0, 2));
   });
 });
 
@@ -176,7 +185,7 @@ test("a mismatch keeps its rows, whatever is in them, out of the status", async 
     detail: "Differs.",
     missing_rows,
   });
-  await recordVerdict(store, await claimSample(store, 60, []), mismatch);
+  await decide(await claim(60), mismatch);
   expect(await readVerifiedSpans(store)).toMatchObject([{ verdict: "mismatch", missing_rows }]);
   const status = await readStatus(store);
   expect(status.recent_mismatches).toMatchObject([{ query: "select ?", basis: "reported" }]);
@@ -185,7 +194,7 @@ test("a mismatch keeps its rows, whatever is in them, out of the status", async 
 
 test("replayability counts obstacles seen on arrival, and those that a rerun of the same query met", async () => {
   await record(times(3, () => span({ queryHash: "outside" })));
-  await recordVerdict(store, await claimSample(store, 60, []), new Inconclusive("refused", "Outside.").toOutcome());
+  await decide(await claim(60), new Inconclusive("refused", "Outside.").toOutcome());
   await record([
     ...times(5, () => span()),
     ...times(2, () => span({ obstacle: { reason: "no_source", detail: "None." } })),

@@ -4,6 +4,7 @@ import { fetchReport } from "../api-client.js";
 import { placeOf } from "../describe-notes.js";
 import { ExitCode } from "../exit-code.js";
 import { paragraphs, report, table } from "../output.js";
+import { describePauses } from "./pause.js";
 
 const FINDINGS_SHOWN = 3;
 
@@ -19,6 +20,7 @@ function describe(found: Status): string[] {
   return paragraphs([
     totals(`Coverage of ${count(spans, "span")}`, coverage, unchecked_reasons),
     totals("Reruns", { queued, ...verdicts }, reasons),
+    describePauses(found.paused),
     totals("Audit of the files as they are now", audit),
     problems.map((problem) => `not audited: ${problem}`),
     ...found.recent_mismatches.map((mismatch) => [

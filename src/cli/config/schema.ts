@@ -49,6 +49,7 @@ const budget = section({
   threads: whole(1, 1024).optional(),
   share: number(fraction.positive("must be above 0")).optional(),
   audit_share: number(fraction).optional(),
+  backlog: whole(1, 10_000_000).optional(),
 }).default({});
 
 /** No message quotes it, since it holds a password. */

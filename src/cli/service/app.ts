@@ -18,6 +18,7 @@ import { rowGroupRoutes } from "../../dashboards/console/row-groups-page.js";
 import { incidentRoutes } from "../../dashboards/incident-routes.js";
 import { labelRoutes } from "../../dashboards/label-routes.js";
 import { metricsRoutes } from "../../dashboards/metrics/metrics.js";
+import { pauseRoutes } from "../../dashboards/pause-routes.js";
 import { runbookRoutes } from "../../dashboards/runbook.js";
 import type { Store } from "../../store/schema.js";
 import type { Config } from "../config/config.js";
@@ -51,6 +52,7 @@ export function createApp(store: Store, config: Config, runs: (part: Part) => bo
     .on("POST", ["/api/*", "/row-groups"], bodyLimit({ maxSize: MAX_API_BODY_BYTES, onError: refuseBody }))
     .route("/", incidentRoutes(store, runs("reconciler") ? sources : new Map()))
     .route("/", labelRoutes(store, sources))
+    .route("/", pauseRoutes(store, sources))
     .route("/", metricsRoutes(store, [...sources.keys()]))
     .route("/", runbookRoutes())
     .route("/", drillRoutes(store, config))

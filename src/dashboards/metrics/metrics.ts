@@ -3,6 +3,7 @@ import { Counter, Gauge, Registry } from "prom-client";
 import { SIGNALS } from "../../core/alert.js";
 import { readFigures, type Total } from "../../store/alerts/figures.js";
 import type { SignalRow } from "../../store/alerts/tables.js";
+import { covers, type Pause, readPauses } from "../../store/pauses.js";
 import type { Store } from "../../store/schema.js";
 
 export const METRIC_PREFIX = "prunewatch_";
@@ -21,6 +22,7 @@ export function metricsRoutes(store: Store, configuredSources: string[]): Hono {
     const registry = new Registry();
     addCounters(registry, totals, new Set([...configuredSources, ...totals.map(({ source }) => source)]));
     addGauges(registry, signals);
+    addPauses(registry, await readPauses(store), configuredSources);
     return context.body(await registry.metrics(), 200, { "Content-Type": registry.contentType });
   });
 }
@@ -48,6 +50,16 @@ function addCounters(registry: Registry, totals: Total[], sources: Set<string>):
   }
   const reasons = counter("inconclusive", "Inconclusive verdicts, by reason.", "reason");
   for (const { source, detail, amount } of named("inconclusive")) reasons.inc({ source, reason: detail }, amount);
+}
+
+function addPauses(registry: Registry, pauses: Pause[], sources: string[]): void {
+  const gauge = new Gauge({
+    name: `${METRIC_PREFIX}reruns_paused`,
+    help: "1 while the source's reruns are paused.",
+    labelNames: ["source"],
+    registers: [registry],
+  });
+  for (const source of sources) gauge.set({ source }, Number(covers(pauses, source)));
 }
 
 function addGauges(registry: Registry, signals: SignalRow[]): void {

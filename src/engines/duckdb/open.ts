@@ -1,13 +1,15 @@
 import { findTable } from "../../core/source.js";
 import { totalSize } from "../../metadata/files/file-version.js";
 import { requireAffordable } from "../affordable.js";
-import type { Rerun, RerunRequest } from "../engine.js";
+import type { Rerun, RerunRequest, SharingRequest } from "../engine.js";
 import { storageFailure } from "../storage-failure.js";
 import { closeParameterGaps } from "./bind.js";
 import type { Context, Definition } from "./context.js";
 import { bindStored, type Database, readDatabase } from "./database.js";
 import { type Pinned, pin } from "./pin.js";
-import { DuckDBRerun } from "./rerun.js";
+import { DuckDBRerun, type Prepared } from "./rerun.js";
+import { findCopies } from "./shared/copies.js";
+import type { Demand } from "./shared/make-copies.js";
 import { type Expansion, expand } from "./sql/expand.js";
 import { requireRepeatable } from "./sql/freedom.js";
 import { guard } from "./sql/guard.js";
@@ -16,6 +18,25 @@ import type { Parser } from "./sql/parser.js";
 import { deskFor, sandboxFor } from "./workbench.js";
 
 export async function open(request: RerunRequest): Promise<Rerun> {
+  const prepared = await prepare(request);
+  const { context, pinned, database } = prepared;
+  const { parser } = await deskFor(context.settings);
+  if (request.shared) return new DuckDBRerun(request, prepared, parser, findCopies(prepared));
+  await sandboxFor(request, context.settings, pinned.files, database);
+  return new DuckDBRerun(request, prepared, parser);
+}
+
+export async function share(request: SharingRequest): Promise<boolean> {
+  const demands: Demand[] = [];
+  for (const { count, ...query } of request.waiting) {
+    // Its own rerun will say what is wrong with it.
+    const prepared = await prepare({ ...request, ...query }).catch(() => undefined);
+    if (prepared) demands.push({ prepared, count });
+  }
+  return (await import("./shared/make-copies.js")).makeCopies(demands, request);
+}
+
+async function prepare(request: RerunRequest): Promise<Prepared> {
   const context = await contextOf(request);
   const desk = await deskFor(context.settings);
   const { parser } = desk;
@@ -31,8 +52,7 @@ export async function open(request: RerunRequest): Promise<Rerun> {
   const rewriteDoubt = doubtOf(expansion, pinned, context, hasRenamedParameters);
   const attached = expansion.stored.size > 0 ? database : undefined;
   if (attached) requireAffordable(totalSize([...pinned.files, ...attached.versions]), request.source.budget);
-  const sandbox = await sandboxFor(request, context.settings, pinned.files, attached);
-  return new DuckDBRerun(request, { query, pinned, context, rewriteDoubt, database: attached }, sandbox, parser);
+  return { query, pinned, context, rewriteDoubt, database: attached };
 }
 
 /**

@@ -24,7 +24,7 @@ const DEFAULT_QUALIFIERS = new Set(["memory", "main"]);
 
 export interface Pinned {
   /** The files of each scan in the query. */
-  scans: FileVersion[][];
+  scans: Map<Node, DataFile[]>;
   /** Each file once, where the engine opens it. For an object, that is a copy. */
   files: DataFile[];
   /** The same files, where they are stored. */
@@ -49,11 +49,11 @@ export async function pin(
   const { versions, ofFiles } = readSnapshot(request.snapshot);
   const named = scansOf(query).map((scan) => ({ scan, paths: pathsOf(scan, replay.parameters ?? []) }));
   const bare: { scan: Node; files: FileVersion[] }[] = [];
-  const logged: (TableListing & { name: string; path: string; schema: TableSchema })[] = [];
+  const logged: (TableListing & { scan: Node; name: string; path: string; schema: TableSchema })[] = [];
   for (const scan of tables.filter((table) => !stored.has(table))) {
     const { name, path } = scanTable(scan, source);
     const table = logged.find((known) => known.name === name) ?? (await listForRerun(path, versions.get(name)));
-    if (table.schema) logged.push({ ...table, name, path, schema: table.schema });
+    if (table.schema) logged.push({ ...table, scan, name, path, schema: table.schema });
     else bare.push({ scan, files: table.files });
   }
   for (const { scan, paths } of named) {
@@ -69,8 +69,8 @@ export async function pin(
       bare.flatMap(({ files }) => files),
     ) ?? (() => true);
   for (const listed of bare) listed.files = listed.files.filter(wasThere);
-  const scans = [...bare, ...logged].map(({ files }) => files);
-  const originals = filesOpened(scans.flat());
+  const scans = [...bare, ...logged];
+  const originals = filesOpened(scans.flatMap(({ files }) => files));
   requireAffordable(totalSize(originals), source.budget);
 
   const onDisk = await bringToDisk(originals, scratch);
@@ -87,7 +87,7 @@ export async function pin(
   const showsPaths = folder.includes("=") || /"filename"/i.test(JSON.stringify(query));
   const ofBare = logged.length === 0 || bare.length > 0 ? snapshotOf(bare.flatMap(({ files }) => files)) : "";
   return {
-    scans: scans.map((files) => files.map(onDisk)),
+    scans: new Map(scans.map(({ scan, files }) => [scan, files.map(onDisk)])),
     files: originals.map(onDisk),
     originals,
     selects,

@@ -26,18 +26,19 @@ import { withTablesWrittenOut } from "./logged-tables.js";
 import type { Pinned } from "./pin.js";
 import { ChunkBatch } from "./results/chunk-batch.js";
 import { countersOf } from "./results/counters.js";
-import { hasPushedFilter, type Operator, type Profile, parquetScansOf, storedScansOf } from "./results/profile.js";
+import { requireNothingSkipped } from "./results/nothing-skipped.js";
 import type { Sandbox } from "./sandbox.js";
+import { readingCopies, type Shared } from "./shared/copies.js";
 import { descendants, modifierOf, type Node } from "./sql/ast.js";
 import { columnsUsed } from "./sql/columns-used.js";
 import { canProbe, floatProbe } from "./sql/float-probe.js";
 import { floatAggregatesOf, tiesOf, unsettledIn } from "./sql/freedom.js";
-import { guard } from "./sql/guard.js";
+import { vettedText } from "./sql/guard.js";
 import { keepJoins } from "./sql/keep-joins.js";
 import type { Parser } from "./sql/parser.js";
 import { settle } from "./sql/settle.js";
 import { DISABLED_OPTIMIZERS } from "./switches.js";
-import { discardSandbox } from "./workbench.js";
+import { discardSandbox, sandboxFor } from "./workbench.js";
 
 const STILL_BEING_WRITTEN_MS = 5000;
 const UNFINISHED_FILE = /No magic bytes|too small to be a Parquet file/;
@@ -63,23 +64,26 @@ export class DuckDBRerun implements Rerun {
   private readonly query: Node;
   private readonly pinned: Pinned;
   private readonly database?: Database;
+  private readonly session: Context["settings"];
   private hasFailed = false;
-  private readonly texts = new Map<Variant, Promise<Record<Side, string>>>();
+  private readonly texts = new Map<string, Promise<string>>();
   private columnNames: string[] = [];
   private knownFreedom?: Freedom;
 
   constructor(
     private readonly request: RerunRequest,
     { query, pinned, context, rewriteDoubt, database }: Prepared,
-    private readonly sandbox: Sandbox,
     private readonly parser: Parser,
+    private readonly shared?: Shared,
   ) {
     this.query = query;
     this.pinned = pinned;
     const threads = String(request.source.budget.threads);
     this.database = database;
+    this.session = context.settings;
     this.snapshot = database ? `${pinned.snapshot},${snapshotOf(database.versions)}` : pinned.snapshot;
     this.settings = { disabled_optimizers: DISABLED_OPTIMIZERS.reference, threads, ...context.settings };
+    if (shared) this.settings.shared_copy = "true";
     this.ordered = modifierOf(query, "ORDER") !== undefined;
     this.caveat = pinned.caveat;
     this.contextDoubt = context.doubt;
@@ -87,9 +91,11 @@ export class DuckDBRerun implements Rerun {
   }
 
   async run(side: Side, variant: Variant, consume: (batch: RowBatch) => void): Promise<Counters> {
-    const { [side]: text } = await remember(this.texts, variant, () => this.textsFor(variant));
-    await this.sandbox.switchTo(side);
-    await this.withStatement(text, async (statement) => {
+    const text = await remember(this.texts, `${side} ${variant}`, async () =>
+      this.textOf(await this.queryFor(variant), side),
+    );
+    const sandbox = await this.sandboxOf(side);
+    await this.withStatement(sandbox, text, async (statement) => {
       const result = await statement.stream();
       try {
         if (variant === "as_written") this.columnNames = result.deduplicatedColumnNames();
@@ -98,9 +104,12 @@ export class DuckDBRerun implements Rerun {
         result.closeSync();
       }
     });
-    const profile = this.sandbox.profile.read();
-    if (side === "reference") this.requireNothingSkipped(profile);
-    return countersOf(profile, this.pinned.scans.flat(), Number.POSITIVE_INFINITY);
+    const profile = sandbox.profile.read();
+    sandbox.profile.clear();
+    if (side === "reference") requireNothingSkipped(profile, this.pinned.files.length > 0);
+    // A copy has row groups of its own, which say nothing of the files.
+    if (sandbox === this.shared?.sandbox) return {};
+    return countersOf(profile, [...this.pinned.scans.values()].flat(), Number.POSITIVE_INFINITY);
   }
 
   async freedom(): Promise<Freedom> {
@@ -151,7 +160,6 @@ export class DuckDBRerun implements Rerun {
   }
 
   close(): void {
-    this.sandbox.profile.clear();
     // While it is attached, the application cannot open its database for writing.
     if (this.hasFailed || this.database) discardSandbox();
   }
@@ -164,46 +172,52 @@ export class DuckDBRerun implements Rerun {
       : undefined;
   }
 
-  private async textsFor(variant: Variant): Promise<Record<Side, string>> {
-    const query = await this.queryFor(variant);
-    const forReference = keepJoins(query);
-    const pruned = await this.vettedText(query);
-    return { pruned, reference: forReference === query ? pruned : await this.vettedText(forReference) };
-  }
-
   private async queryFor(variant: Variant): Promise<Node> {
     if (variant === "as_written") return this.query;
     const direction = variant === "settled" ? "ASCENDING" : "DESCENDING";
     return settle(this.query, { direction, floats: (await this.freedom()).floats, columns: this.columnNames.length });
   }
 
-  /** The engine runs text, not a tree, so it is the text that has to pass the guard. */
-  private async vettedText(query: Node): Promise<string> {
-    const text = await this.parser.print(withTablesWrittenOut(query, this.pinned.selects));
-    guard(await this.parser.parse(text));
-    return text;
+  private textOf(query: Node, side: Side): Promise<string> {
+    const { shared, pinned, parser } = this;
+    if (side === "pruned") return vettedText(withTablesWrittenOut(query, pinned.selects), parser);
+    const joined = keepJoins(query);
+    return vettedText(shared ? readingCopies(joined, shared) : withTablesWrittenOut(joined, pinned.selects), parser);
+  }
+
+  private async sandboxOf(side: Side): Promise<Sandbox> {
+    const { shared, request, pinned, database } = this;
+    const sandbox =
+      shared && side === "reference" ? shared.sandbox : await sandboxFor(request, this.session, pinned.files, database);
+    await sandbox.switchTo(side);
+    return sandbox;
   }
 
   private async hasFloats(): Promise<boolean> {
     const aggregates = floatAggregatesOf(descendants(this.query));
     if (aggregates.length === 0) return false;
     if (!canProbe(this.query, aggregates)) return true;
-    const probe = await this.vettedText(floatProbe(this.query));
-    await this.sandbox.switchTo("reference");
+    const probe = await this.textOf(floatProbe(this.query), "reference");
+    const sandbox = await this.sandboxOf("reference");
     // With parameters, binding waits for execution. A stream starts it without reading the data.
-    return this.withStatement(probe, async (statement) => statement.startStream().closeSync()).then(
+    return this.withStatement(sandbox, probe, async (statement) => statement.startStream().closeSync()).then(
       () => false,
       () => true,
     );
   }
 
-  private async withStatement(text: string, use: (statement: DuckDBPreparedStatement) => Promise<void>): Promise<void> {
+  private async withStatement(
+    sandbox: Sandbox,
+    text: string,
+    use: (statement: DuckDBPreparedStatement) => Promise<void>,
+  ): Promise<void> {
     let statement: DuckDBPreparedStatement | undefined;
     try {
-      statement = await this.sandbox.connection.prepare(text);
+      statement = await sandbox.connection.prepare(text);
       bind(statement, this.request.replay.parameters ?? []);
       await use(statement);
     } catch (error) {
+      sandbox.profile.clear();
       const failure = this.explain(failureOf(error));
       this.hasFailed ||= failure.reason !== "not_replayable";
       throw failure;
@@ -220,15 +234,5 @@ export class DuckDBRerun implements Rerun {
       "A file has no Parquet footer, and may still be being written.",
       failure.engineMessage,
     );
-  }
-
-  private requireNothingSkipped(profile: Profile): void {
-    const answeredFromMetadata = !profile.operator && this.pinned.files.length > 0;
-    const skips = (scan: Operator): boolean =>
-      hasPushedFilter(scan) || scan.row_groups_scanned !== scan.total_row_groups_to_scan;
-    // A stored table's total takes in the groups that a LIMIT never reached.
-    if (answeredFromMetadata || parquetScansOf(profile).some(skips) || storedScansOf(profile).some(hasPushedFilter)) {
-      throw new Inconclusive("reference_pruned", "The engine's counters show that the reference run skipped data.");
-    }
   }
 }

@@ -20,6 +20,8 @@ export const SELF_CONTAINED = {
 
 /** An in-memory DuckDB that runs untrusted queries. */
 export class Sandbox {
+  private side?: Side;
+
   private constructor(
     private readonly instance: DuckDBInstance,
     readonly connection: DuckDBConnection,
@@ -52,7 +54,9 @@ export class Sandbox {
   }
 
   async switchTo(side: Side): Promise<void> {
-    await this.connection.run(`SET disabled_optimizers = ${quoteString(DISABLED_OPTIMIZERS[side])}`);
+    if (side !== this.side)
+      await this.connection.run(`SET disabled_optimizers = ${quoteString(DISABLED_OPTIMIZERS[side])}`);
+    this.side = side;
     this.profile.clear();
   }
 

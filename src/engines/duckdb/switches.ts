@@ -9,6 +9,7 @@ export const DISABLED_OPTIMIZERS: Record<Side, string> = {
   pruned: "",
   reference: [
     "filter_pushdown",
+    "cte_filter_pusher",
     "statistics_propagation",
     "compressed_materialization",
     "join_filter_pushdown",

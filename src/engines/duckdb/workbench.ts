@@ -14,6 +14,7 @@ export interface Desk {
 
 let desk: (Desk & { key: string; instance: DuckDBInstance }) | undefined;
 let last: { sandbox: Sandbox; key: string; versions: Set<string> } | undefined;
+let bytesAside = 0;
 
 /** Starting a DuckDB takes longer than a small rerun, so the last desk and the last sandbox are kept. */
 export async function deskFor(settings: Record<string, string>): Promise<Desk> {
@@ -36,11 +37,14 @@ export async function sandboxFor(
   files: FileVersion[],
   database?: Database,
 ): Promise<Sandbox> {
-  const key = JSON.stringify([source, scratch, settings, database?.path]);
+  const key = JSON.stringify([source, scratch, settings, database?.path, bytesAside]);
   const versions = files.map(versionKey);
   if (last?.key === key && versions.every((version) => last?.versions.has(version))) return last.sandbox;
   discardSandbox();
-  const sandbox = await Sandbox.create(source.budget, scratch);
+  const sandbox = await Sandbox.create(
+    { ...source.budget, memoryBytes: source.budget.memoryBytes - bytesAside },
+    scratch,
+  );
   last = { sandbox, key: "", versions: new Set(versions) };
   await restoreSettings(sandbox.connection, settings);
   if (database) await attach(sandbox, database);
@@ -53,6 +57,11 @@ async function attach({ connection }: Sandbox, { path, name }: Database): Promis
   await connection
     .run(`ATTACH ${quoteString(path)} AS ${quoteIdentifier(name)} (TYPE duckdb, READ_ONLY)`)
     .catch((error) => Promise.reject(failureToOpen(error)));
+}
+
+/** Leaves this much of `budget.memory` to the shared copies. */
+export function setMemoryAside(bytes: number): void {
+  bytesAside = bytes;
 }
 
 /** After an error, which may have left the engine in any state. */

@@ -3,18 +3,21 @@ import type { Source } from "../../core/source.js";
 import type { Outcome } from "../../core/verdict.js";
 import { addMismatch, clearAwaitedQueries, restoreReplay } from "../../store/incidents/failed-queries.js";
 import { type Evidence, raiseIncident } from "../../store/incidents/raise.js";
+import { hasUnresolved } from "../../store/incidents/resolve.js";
 import type { Sample } from "../../store/queue.js";
+import type { Decision } from "../../store/record-verdicts.js";
 import type { Store } from "../../store/schema.js";
 import { keyOfFile } from "../audit/unit.js";
 import { bySubject } from "./subject.js";
 
-/** Runs in the verdict's own transaction, so that no mismatch is ever without its incident. */
-export async function applyVerdict(
-  transaction: Store,
-  source: Source,
-  sample: Sample,
-  outcome: Outcome,
-): Promise<void> {
+/** Runs in the verdicts' own transaction, so that no mismatch is ever without its incident. */
+export async function applyVerdicts(transaction: Store, source: Source, decisions: Decision[]): Promise<void> {
+  const hasMismatch = decisions.some(({ outcome }) => outcome.verdict === "mismatch");
+  if (!hasMismatch && !(await hasUnresolved(transaction, source.name))) return;
+  for (const { sample, outcome } of decisions) await applyVerdict(transaction, source, sample, outcome);
+}
+
+async function applyVerdict(transaction: Store, source: Source, sample: Sample, outcome: Outcome): Promise<void> {
   if (outcome.verdict !== "inconclusive") await restoreReplay(transaction, sample);
   if (outcome.verdict === "match" && outcome.basis === "reported") await clearAwaitedQueries(transaction, sample);
   if (outcome.cause === null) return;

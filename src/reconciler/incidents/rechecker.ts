@@ -10,6 +10,7 @@ import {
   recordProgress,
   type Unresolved,
 } from "../../store/incidents/resolve.js";
+import { covers, readPauses } from "../../store/pauses.js";
 import type { Store } from "../../store/schema.js";
 import { Loop } from "../loop.js";
 import { JobProcess } from "../process/job-process.js";
@@ -86,6 +87,7 @@ export class Rechecker {
       if (failed?.cleared) return { fixed: incident.cause === "unreproduced" ? APPLICATION_PASSES : RERUNS_PASS };
       if (!failed?.replay) return { open: "A query that failed has been erased, so it has to be sampled again." };
       if (incident.cause === "unreproduced") return { open: AWAITS_APPLICATION };
+      if (covers(await readPauses(this.store), source.name)) return { open: PAUSED };
       const doubt = doubtOf(
         await this.reruns.verify({ source, replay: JSON.parse(failed.replay), insists: true }),
         failed,
@@ -97,6 +99,7 @@ export class Rechecker {
   }
 }
 
+const PAUSED = "Reruns are paused, so the queries that failed cannot be tried again.";
 const RERUNS_PASS = "Each query that failed now matches its reference.";
 const APPLICATION_PASSES = "The application has run the queries that failed again, and got the reference result.";
 const AWAITS_APPLICATION = "Only the application's answer was wrong, so it has to run the queries that failed again.";

@@ -19,6 +19,8 @@ const STORAGE_VARIABLES = /^(AWS_\w+|HOME|NODE_EXTRA_CA_CERTS)$/;
  */
 export class JobProcess {
   isClosed = false;
+  /** The process holds data for later jobs, so it is not replaced for having grown. It ends with the process. */
+  holdsData = false;
   private child?: ChildProcess;
 
   /** Rejects with `Inconclusive`. A job that has given an interim result gets its time again for the rest. */
@@ -37,7 +39,7 @@ export class JobProcess {
         clearTimeout(timer);
         child.off("message", onReply).off("exit", onExit).off("error", onExit);
         // Memory that one job leaves behind must not count against the next.
-        if (failure || hasGrown) this.kill();
+        if (failure || (hasGrown && !this.holdsData)) this.kill();
         if (soFar) resolve(soFar);
         else reject(failure);
       };
@@ -69,7 +71,9 @@ export class JobProcess {
     this.kill();
   }
 
-  private kill(): void {
+  /** The next job gets a new process. */
+  kill(): void {
+    this.holdsData = false;
     this.child?.kill("SIGKILL");
     this.child = undefined;
   }

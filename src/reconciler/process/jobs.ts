@@ -2,6 +2,7 @@ import type { Advice, AdviceRequest } from "../../core/advice.js";
 import type { RowGroupRange } from "../../core/finding.js";
 import type { Inspection, LayoutRequest } from "../../core/layout.js";
 import type { Outcome } from "../../core/verdict.js";
+import type { SharingRequest } from "../../engines/engine.js";
 import type { AuditRecord } from "../../store/file-audits.js";
 import type { Survey, SurveyRequest } from "../audit/survey.js";
 import type { AuditUnit } from "../audit/unit.js";
@@ -12,6 +13,7 @@ import type { Verification } from "../verify.js";
 /** All that touches a source's files or engine is one of these, and runs in a child process. */
 export interface Jobs {
   verify: { input: Verification & { scratch: string }; result: Outcome };
+  share: { input: SharingRequest; result: boolean };
   backfill: BackfillJob;
   survey: { input: SurveyRequest; result: Survey };
   audit: { input: { units: AuditUnit[]; threads: number }; result: AuditRecord[] };

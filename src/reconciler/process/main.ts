@@ -20,6 +20,7 @@ async function perform({ name, input }: Job): Promise<unknown> {
     return advise(input, scratch, (interim) => reply({ interim }));
   }
   if (name === "backfill") return (await import("../backfills/child/jobs.js")).performTask(input);
+  if (name === "share") return (await import("../verify.js")).share(input);
   return (await import("../verify.js")).verify(input, scratch, (interim) => reply({ interim }));
 }
 

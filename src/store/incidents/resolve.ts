@@ -32,6 +32,12 @@ export async function readUnresolved(store: Store, source: string): Promise<Unre
   return rows;
 }
 
+export async function hasUnresolved(store: Store, source: string): Promise<boolean> {
+  const { rows } =
+    await sql`SELECT FROM prunewatch.incidents WHERE source = ${source} AND resolved_at IS NULL LIMIT 1`.execute(store);
+  return rows.length > 0;
+}
+
 /** Takes an incident that is due another look, and keeps it from other reconcilers for `seconds`. */
 export async function claimRecheck(store: Store, sources: string[], seconds: number): Promise<Unresolved | undefined> {
   const { rows } = await sql<Unresolved>`

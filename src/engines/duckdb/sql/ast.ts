@@ -55,6 +55,7 @@ export interface Node {
   function?: Node;
   subquery?: { node: Node };
   column_name_alias?: string[];
+  with_ordinality?: string;
   ref_type?: string;
   join_type?: string;
   using_columns?: string[];

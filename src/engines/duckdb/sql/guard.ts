@@ -1,6 +1,7 @@
 import { Inconclusive } from "../../../core/verdict.js";
 import { calledName, descendants, type Node } from "./ast.js";
 import { REFUSED, TABLE_FUNCTIONS } from "./functions.js";
+import type { Parser } from "./parser.js";
 
 // An allow-list, because a statement of type SELECT can hold COPY or INSERT in its WITH clause.
 const READ_ONLY_TYPES = new Set([
@@ -15,6 +16,13 @@ export function guard(query: Node): void {
     const refusal = refusalOf(node);
     if (refusal) throw new Inconclusive("refused", refusal);
   }
+}
+
+/** The engine runs text, not a tree, so it is the text that has to pass the guard. */
+export async function vettedText(query: Node, parser: Parser): Promise<string> {
+  const text = await parser.print(query);
+  guard(await parser.parse(text));
+  return text;
 }
 
 function refusalOf(node: Node): string | undefined {
