@@ -132,7 +132,7 @@ function decode(bytes) {
   return { struct: deserializeTCompactProtocol(reader), length: reader.offset };
 }
 
-function encode(struct) {
+export function encode(struct) {
   const writer = new ByteWriter();
   serializeTCompactProtocol(writer, inFieldOrder(struct));
   return new Uint8Array(writer.getBuffer());

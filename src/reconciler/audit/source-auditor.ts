@@ -14,11 +14,11 @@ import { applyAudits, readFileIncidents } from "../incidents/from-audit.js";
 import type { JobProcess } from "../process/job-process.js";
 import { batchesOf } from "./batches.js";
 import type { Survey } from "./survey.js";
+import { Surveyor } from "./surveyor.js";
 import { type AuditUnit, pathOf, recordOf, SETTLE_MS, sizeOf, wasWrittenWithin } from "./unit.js";
 
 const BURST_MS = 60_000;
 const SNAPSHOTS_PER_ROUND = 200;
-const SURVEY_SECONDS = 600;
 /** A round audits for this long, or for ten times what its survey took, and then looks for what is new. */
 const ROUND_MS = 5000;
 const SLOWEST_BYTES_PER_SECOND = 2 ** 20;
@@ -26,6 +26,7 @@ const SLOWEST_BYTES_PER_SECOND = 2 ** 20;
 /** Keeps the store's audits of one source up with its files. */
 export class SourceAuditor {
   readonly allowance: TimeAllowance;
+  private readonly surveyor: Surveyor;
   private labelled = "[]";
 
   constructor(
@@ -35,6 +36,7 @@ export class SourceAuditor {
     private readonly log: Log,
   ) {
     this.allowance = new TimeAllowance(source.budget.auditShare, BURST_MS);
+    this.surveyor = new Surveyor(process);
   }
 
   /** Surveys the files and audits some of those that are new. Gives whether there is more to do right away. */
@@ -75,17 +77,9 @@ export class SourceAuditor {
     const flawed = loose.flatMap(({ files }) => files.map(({ path }) => path));
     const looseFiles = [...(await readLooseFiles(store, source.name)), ...flawed];
     const looseFolders = loose.map(({ subject }) => subject);
-    const limits = { ...source.budget, seconds: SURVEY_SECONDS };
-    const survey = await this.process.run("survey", { source, snapshots, looseFiles, looseFolders }, limits);
-    return {
-      survey,
-      known: await keepCurrent(
-        store,
-        source.name,
-        survey.units.map(({ key }) => key),
-        survey.unlisted,
-      ),
-    };
+    const survey = await this.surveyor.survey({ source, snapshots, looseFiles, looseFolders });
+    const keys = survey.units.map(({ key }) => key);
+    return { survey, known: await keepCurrent(store, source.name, keys, survey.unlisted) };
   }
 
   async audit(units: AuditUnit[]): Promise<AuditRecord[]> {
