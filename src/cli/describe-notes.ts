@@ -9,6 +9,7 @@ const REMEDIES: Record<ClaimKind, string> = {
   row_count: `Readers disagree on which rows there are. ${REWRITE}`,
   page_index: `Turn off page-index filtering in your readers for now. ${REWRITE}`,
   bloom_filter: `Equality filters can skip this row. Turn off bloom filters in your readers for now. ${REWRITE}`,
+  dictionary: `Spark and Trino skip a row group whose dictionary has no match, and can lose this row. ${REWRITE}`,
   partition: "Filters on this column go by the folder name. Move the rows to their own partition, or correct them.",
   index: "Rebuild the index. If it is wrong again, the engine misreads it, or its expression now gives other values.",
   cache: "Repair what put it there, and then drop the cache.",

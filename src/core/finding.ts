@@ -5,6 +5,7 @@ export type ClaimKind =
   | "row_count"
   | "page_index"
   | "bloom_filter"
+  | "dictionary"
   | "partition"
   | "index"
   | "constraint"

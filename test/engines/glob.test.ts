@@ -73,3 +73,8 @@ test("a table's linked partitions are found, and a link in a circle is not follo
 test("a Delta table is never read as a bare folder", async () => {
   await expect(tableFiles(treeOf(["a.parquet", "_delta_log/0.json"]))).rejects.toThrow(/cannot be read in full/);
 });
+
+test("many stars take no time, and a range that runs backwards matches nothing", () => {
+  expect(globMatcher(`/${"*a".repeat(30)}*b`)(`/${"a".repeat(200)}`)).toBe(false);
+  expect(["/m", "/z", "/0"].filter(globMatcher("/[z-a0]"))).toEqual(["/0"]);
+});

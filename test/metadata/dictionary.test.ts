@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { auditPath } from "../../src/metadata/audit-path.js";
 import { BATCH } from "../../src/metadata/parquet/decoding/values.js";
 import { Field, forge, int32 } from "../support/forgery.js";
-import { duckdb, writeQuery } from "../support/parquet.js";
+import { duckdb, writeColumns, writeQuery } from "../support/parquet.js";
 import { scratchFolders } from "../support/scratch.js";
 
 const scratch = scratchFolders();
@@ -42,4 +42,20 @@ test("an extreme is found where entries are not numbered in the order of their f
   });
   expect(await duckdb(`SELECT v FROM '${path}' LIMIT 1 OFFSET ${BATCH + 7}`)).toEqual([[ROWS - 1]]);
   expect((await auditPath(path)).findings).toMatchObject([{ kind: "max", actual: String(ROWS - 1), row: BATCH + 7 }]);
+});
+
+const [PLAIN, PLAIN_DICTIONARY, RLE, RLE_DICTIONARY] = [0, 2, 3, 8];
+const pages = (type, encoding) => ({ field_1: type, field_2: encoding, field_3: 1 });
+
+test.each([
+  ["encoding_stats", [PLAIN], [pages(2, PLAIN), pages(0, RLE_DICTIONARY)]],
+  ["encodings", [PLAIN_DICTIONARY, RLE], undefined],
+  [undefined, [PLAIN_DICTIONARY, RLE], [pages(2, PLAIN), pages(0, RLE_DICTIONARY), pages(3, PLAIN)]],
+  [undefined, [PLAIN_DICTIONARY, PLAIN], undefined],
+  [undefined, [RLE_DICTIONARY, RLE], undefined],
+])("a plain page contradicts %s, given the encodings %j", async (field, encodings, counts) => {
+  const path = writeColumns(join(scratch(), "data"), [{ name: "v", type: "INT32", data: [1, 2], encoding: "PLAIN" }]);
+  forge(path, (file) => Object.assign(file.metadata(), { field_2: encodings, field_13: counts }));
+  const findings = field ? [{ kind: "dictionary", field, actual: "2", row: 1 }] : [];
+  expect(await auditPath(path)).toMatchObject({ findings, unchecked: [] });
 });

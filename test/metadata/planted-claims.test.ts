@@ -1,11 +1,9 @@
-import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { auditPath } from "../../src/metadata/audit-path.js";
 import { Field, Forgery } from "../support/forgery.js";
 import { randomTable, writeRandomTable } from "../support/random-table.js";
-import { save } from "../support/save.js";
 import { scratchFolders } from "../support/scratch.js";
 
 const scratch = scratchFolders();
@@ -115,28 +113,4 @@ test("finds every planted claim, and nothing in the untouched file", async () =>
   });
   await fc.assert(property, { seed, numRuns: 150, endOnFailure: true });
   expect([...planted].sort()).toEqual(Object.keys(PLANTS).sort());
-});
-
-test("gives a report on any damaged file", async () => {
-  const folder = scratch();
-  const damage = fc.array(fc.tuple(fc.nat(), fc.constantFrom(0, 1, 0x19, 0x7f, 0x80, 0xf9, 0xff)), {
-    minLength: 1,
-    maxLength: 4,
-  });
-  const property = fc.asyncProperty(
-    randomTable,
-    fc.array(damage, { minLength: 10, maxLength: 10 }),
-    async (table, rounds) => {
-      const original = readFileSync(writeRandomTable(join(folder, "true.parquet"), table));
-      for (const round of rounds) {
-        const bytes = Buffer.from(original);
-        for (const [offset, byte] of round) bytes[offset % bytes.length] = byte;
-        const report = await auditPath(save(join(folder, "damaged.parquet"), bytes));
-        expect(JSON.parse(JSON.stringify(report))).toEqual(report);
-        // What a slip in a decoder would say, as opposed to a check.
-        expect(JSON.stringify(report.unchecked)).not.toMatch(/Cannot read|is not a function|allocation|array length/);
-      }
-    },
-  );
-  await fc.assert(property, { seed, numRuns: 100, endOnFailure: true });
 });

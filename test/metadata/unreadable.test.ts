@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { auditFiles } from "../../src/metadata/audit-files.js";
 import { auditPath } from "../../src/metadata/audit-path.js";
 import { versionOf } from "../../src/metadata/files/file-version.js";
-import { Field, forge, int32, withFooter } from "../support/forgery.js";
+import { encode, Field, forge, int32, withFooter } from "../support/forgery.js";
 import { writeColumns } from "../support/parquet.js";
 import { save } from "../support/save.js";
 import { scratchFolders } from "../support/scratch.js";
@@ -112,4 +112,11 @@ test("a page that fails its checksum is not blamed on the metadata", async () =>
 test("a page that says it expands to 2 GiB is not allocated", async () => {
   const { unchecked } = await auditPath(withPage("15feffffff0f1514", "2c", 6));
   expect(unchecked).toMatchObject([{ column: "a", cause: "too_large" }]);
+});
+
+test("a long name above many columns is not written out for each", async () => {
+  const leaves = Array(50_000).fill({ field_1: 1, field_4: "v" });
+  const schema = [{ field_4: "root", field_5: 1 }, { field_4: "x".repeat(100_000), field_5: leaves.length }, ...leaves];
+  const { unchecked } = await auditPath(save(join(scratch(), "data"), withFooter(MAGIC, encode({ field_2: schema }))));
+  expect(unchecked).toMatchObject([{ cause: "too_large" }]);
 });

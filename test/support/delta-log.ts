@@ -1,6 +1,7 @@
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { crc32 } from "node:zlib";
+import { writeColumns } from "./parquet.js";
 
 const Z85 = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ.-:+=^!/*?&<>()[]{}@%$#";
 
@@ -43,6 +44,43 @@ export function header(columns, { partitionColumns = [], configuration = {}, fea
 export function add(path, stats = {}, rest = {}) {
   const text = typeof stats === "string" ? stats : JSON.stringify(stats);
   return { add: { path, partitionValues: {}, size: 1, modificationTime: 1, dataChange: true, stats: text, ...rest } };
+}
+
+const leaf = (name, type = "BYTE_ARRAY", repetition_type = "OPTIONAL") => [
+  { name, type, repetition_type, converted_type: type === "BYTE_ARRAY" ? "UTF8" : undefined },
+];
+const group = (name, members, rest = {}) => [
+  { name, repetition_type: "OPTIONAL", num_children: members.length, ...rest },
+  ...members.flat(),
+];
+const REPEATED = { repetition_type: "REPEATED" };
+const list = (name) => group(name, [group("list", [leaf("element")], REPEATED)], { converted_type: "LIST" });
+const map = (name) =>
+  group(name, [group("key_value", [leaf("key", "BYTE_ARRAY", "REQUIRED"), leaf("value")], REPEATED)], {
+    converted_type: "MAP",
+  });
+const VECTOR = [
+  leaf("storageType"),
+  leaf("pathOrInlineDv"),
+  leaf("sizeInBytes", "INT32"),
+  leaf("cardinality", "INT32"),
+];
+const ACTIONS = {
+  add: [leaf("path"), map("partitionValues"), leaf("stats"), group("deletionVector", VECTOR)],
+  metaData: [leaf("schemaString"), list("partitionColumns")],
+  protocol: [leaf("minReaderVersion", "INT32"), list("readerFeatures")],
+  sidecar: [leaf("path")],
+};
+
+/** Writes actions as Parquet: a checkpoint, a part of one, or a sidecar. */
+export function checkpoint(path, actions, options = {}) {
+  const schema = group(
+    "root",
+    Object.entries(ACTIONS).map(([name, members]) => group(name, members)),
+    { repetition_type: undefined },
+  );
+  const columns = Object.keys(ACTIONS).map((name) => ({ name, data: actions.map((action) => action[name] ?? null) }));
+  return writeColumns(path, columns, { schema, ...options });
 }
 
 /** A Roaring bitmap of a few rows below 65,536, after its magic number. */

@@ -2,7 +2,10 @@ import { quoteIdentifier, quoteString } from "../../core/sql/quote.js";
 import { Inconclusive } from "../../core/verdict.js";
 import type { Field, TableSchema } from "../../metadata/tables/schema.js";
 
-export function typeOf({ name, kind, fields, type, declared }: Field): string {
+export function typeOf({ name, kind, fields, type, declared, hasOddDefault }: Field): string {
+  if (hasOddDefault) {
+    throw new Inconclusive("not_replayable", `The initial-default of the table's column ${name} is not supported.`);
+  }
   const members = fields.map(typeOf);
   if (kind === "list") return `${members[0]}[]`;
   if (kind === "map") return `MAP(${members.join(", ")})`;

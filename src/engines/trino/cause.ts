@@ -5,7 +5,16 @@ import type { Explanation } from "../engine.js";
 import { findCauseInFiles } from "../file-cause.js";
 import type { Scan } from "./plan.js";
 
-const CLAIMS: ClaimKind[] = ["min", "max", "null_count", "row_count", "page_index", "bloom_filter", "partition"];
+const CLAIMS: ClaimKind[] = [
+  "min",
+  "max",
+  "null_count",
+  "row_count",
+  "page_index",
+  "bloom_filter",
+  "dictionary",
+  "partition",
+];
 
 /** Trino does not show its metadata, so the audit reads it, where the source says where a table's files are. */
 export async function findCause(scans: Scan[], source: Source): Promise<Explanation> {

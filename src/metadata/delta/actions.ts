@@ -17,7 +17,6 @@ const deletionVector = z.object({
 const logicalFile = z.object({ path: z.string(), deletionVector: deletionVector.nullish() });
 
 const add = logicalFile.extend({
-  size: long.nullish(),
   partitionValues: textMap,
   partitionValues_parsed: struct,
   stats: z.string().nullish(),
@@ -26,7 +25,8 @@ const add = logicalFile.extend({
 
 const metaData = z.object({
   format: z.object({ provider: z.string() }).nullish(),
-  schemaString: z.string(),
+  // Spark has left it out of the first commit of a table that had no columns yet.
+  schemaString: z.string().nullish(),
   partitionColumns: z.array(z.string()).nullish(),
   configuration: textMap,
 });

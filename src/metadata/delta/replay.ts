@@ -48,6 +48,10 @@ export async function replay(root: string, { checkpoint, commits }: Segment): Pr
     }
   }
   if (!protocol || !metaData) throw corrupt(`the log has no ${protocol ? "metaData" : "protocol"} action`);
+  // The protocol keeps the newer of the two, and a reader that goes by both path and vector returns the rows twice.
+  if (new Set([...live.values()].map(({ path }) => path)).size < live.size) {
+    throw corrupt("a data file is live twice, with different deletion vectors");
+  }
   return { protocol, metaData, files: [...live.values()] };
 }
 

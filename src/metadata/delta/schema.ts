@@ -91,7 +91,7 @@ export function schemaOf(protocol: Protocol, { schemaString, partitionColumns, c
   }
 
   try {
-    const { fields } = fieldOf("", JSON.parse(schemaString));
+    const { fields } = fieldOf("", JSON.parse(schemaString ?? ""));
     const partitioned = new Set(partitionColumns?.map((name) => name.toLowerCase()));
     for (const field of fields) if (partitioned.has(field.name.toLowerCase())) field.isPartition = true;
     return {

@@ -7,7 +7,7 @@ import type { Column, Field } from "../tables/schema.js";
 
 const MICROSECONDS_PER_MILLISECOND = 1000n;
 /** What Spark has appended to a string that it cut, to put it above the rest. */
-const TIE_BREAKER = /(\ufffd|\x7f|\u{10ffff})+$/u;
+const TIE_BREAKER = /(?<![\ufffd\x7f\u{10ffff}])[\ufffd\x7f\u{10ffff}]+$/u;
 
 /** Adds the claims of one copy of a file's statistics, which mirror the schema under its physical names. */
 export function addStatistics(

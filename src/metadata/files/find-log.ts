@@ -8,8 +8,8 @@ import type { LoggedFormat } from "./table.js";
 
 export const DELTA_LOG = "_delta_log";
 export const LOG_FOLDERS = [DELTA_LOG, "metadata"];
-/** As a file system or a catalog names a version of an Iceberg table. It captures the number. */
-export const ICEBERG_METADATA = /^(?:v(?=\d+\.)|(?=\d+-))(\d+)(?:-[\da-f-]+)?(?:\.gz)?\.metadata\.json(?:\.gz)?$/;
+/** A version of an Iceberg table. A bare UUID is a Hadoop catalog's commit that is under way, or has failed. */
+export const ICEBERG_METADATA = /^(?!\.|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}\.).+\.metadata\.json(?:\.gz)?$/;
 
 export const FORMAT_NAMES: Record<LoggedFormat, string> = { delta: "Delta", iceberg: "Iceberg" };
 

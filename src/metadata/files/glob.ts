@@ -1,11 +1,13 @@
 import { type Dirent, readdirSync } from "node:fs";
 import { parse, sep } from "node:path";
-import { codeOf } from "../../core/errors.js";
+import { codeOf, UsageError } from "../../core/errors.js";
 import { type FileVersion, versionOf } from "./file-version.js";
 import { childOf } from "./location.js";
 
 // DuckDB's dialect, which no glob library speaks: *, **, ? and [a-z] only, and hidden files match.
 const WILDCARD = /[*?[]/;
+/** No path and no object's key is longer. */
+const LONGEST_PATTERN = 4096;
 
 export function escapeGlob(path: string): string {
   return path.replace(/[*?[]/g, "[$&]");
@@ -24,6 +26,7 @@ export function literalStart(pattern: string): string {
 
 /** A test for whole paths, where there are no folders to walk. */
 export function globMatcher(pattern: string): (path: string) => boolean {
+  checkLength(pattern);
   const segments = asBytes(pattern.replace(/\/\*\*$/, "/**/*")).split("/");
   const matchers = segments.map((segment) => (segment === "**" ? undefined : segmentMatcher(segment)));
   return (path) => {
@@ -42,10 +45,15 @@ export function globMatcher(pattern: string): (path: string) => boolean {
 
 /** The files that an absolute pattern matches, sorted by path. A file whose name only looks like a pattern is found. */
 export function glob(pattern: string): FileVersion[] {
+  checkLength(pattern);
   const base = globBase(pattern);
   const segments = pattern.slice(base.length).split(sep).filter(Boolean);
   const matches = expand(base, segments).sort();
   return (matches.length > 0 ? matches : [pattern]).flatMap((path) => versionOf(path) ?? []);
+}
+
+function checkLength(pattern: string): void {
+  if (pattern.length > LONGEST_PATTERN) throw new UsageError(`The path is over ${LONGEST_PATTERN} characters long.`);
 }
 
 function expand(folder: string, [segment, ...rest]: string[]): string[] {
@@ -88,10 +96,25 @@ function asBytes(text: string): string {
 }
 
 function segmentMatcher(segment: string): RegExp {
-  const source = segment.replace(/\[(!?)(\]?[^\]]*)\]|\*+|[?$()+.[\\\]^{|}]/g, (token, negated, members) => {
-    if (members !== undefined) return `[${negated ? "^" : ""}${members.replace(/[[\\\]^]/g, "\\$&")}]`;
-    if (token.startsWith("*")) return ".*";
-    return token === "?" ? "." : `\\${token}`;
+  const pieces = [""];
+  for (const [token, negated, members] of segment.matchAll(/\[(!?)(\]?[^\]]*)\]|\*+|./gs)) {
+    if (token.startsWith("*")) pieces.push("");
+    else if (members !== undefined) pieces[pieces.length - 1] += `[${negated ? "^" : ""}${classOf(members)}]`;
+    else pieces[pieces.length - 1] += token === "?" ? "." : escaped(token);
+  }
+  // A piece between two stars takes its first match. A lookahead is never tried again, so nothing backtracks.
+  const between = pieces.slice(1, -1).map((piece, index) => `(?=(.*?${piece}))\\${index + 1}`);
+  return new RegExp(`^${pieces[0]}${between.join("")}${pieces.length > 1 ? `.*${pieces.at(-1)}` : ""}$`, "s");
+}
+
+/** A range that runs backwards holds nothing. */
+function classOf(members: string): string {
+  return members.replace(/(.)-(.)|./gs, (member, low, high) => {
+    if (low === undefined) return escaped(member);
+    return low <= high ? `${escaped(low)}-${escaped(high)}` : "";
   });
-  return new RegExp(`^${source}$`, "s");
+}
+
+function escaped(byte: string): string {
+  return `\\x${byte.charCodeAt(0).toString(16).padStart(2, "0")}`;
 }

@@ -2,7 +2,7 @@ import { corrupt, Unreadable } from "../auditor/unreadable.js";
 import type { ByteSource } from "./byte-source.js";
 
 /** No size that a file states is allocated beyond this. */
-const LARGEST_PIECE = 2 ** 30;
+export const LARGEST_PIECE = 2 ** 30;
 const READ_AHEAD = 2 ** 20;
 
 export function checkPieceSize(bytes: number): void {

@@ -60,7 +60,10 @@ export async function inspectTable(path: string, version?: string): Promise<Insp
 
 /** The table's recent compactions and re-clusterings, oldest first. A bare folder keeps no record of them. */
 export async function layoutChanges(path: string, { format, root }: TableListing): Promise<LayoutChange[]> {
-  return format === "parquet" ? [] : (await READERS[format]()).layoutChanges(wholeTable(path, root));
+  if (format === "parquet") return [];
+  const changes = await (await READERS[format]()).layoutChanges(wholeTable(path, root));
+  // A commit may state a time that no store or chart can hold.
+  return changes.filter(({ at }) => at.getUTCFullYear() >= 1970 && at.getUTCFullYear() <= 9999);
 }
 
 /** Credentials that reach only what lies under a prefix are refused the prefix itself. */

@@ -104,12 +104,13 @@ export const manifestLists = new LogCache((file) => readAvro(file).records.map((
 export const manifests = new LogCache((file) => {
   const { records, meta } = readAvro(file);
   const entries = records.map((row) => entry.parse(row)).filter(({ status }) => status !== "deleted");
-  return { entries, specId: Number(String(meta["partition-spec-id"] ?? 0)) };
+  return { entries, specId: Number(meta.get("partition-spec-id") ?? 0) };
 });
 
 /** Equal for equal values. An int that was promoted equals its long. */
 export function textOf(value: unknown): string {
   return JSON.stringify(value, (_, part) => {
+    if (part instanceof Uint8Array) return Buffer.from(part).toString("base64");
     if (part instanceof Map) return [...part].sort(([a], [b]) => a - b);
     return typeof part === "bigint" || typeof part === "number" ? String(part) : part;
   });

@@ -11,6 +11,8 @@ import { parseExactJson } from "../tables/exact-json.js";
 import { LogCache } from "../tables/log-cache.js";
 
 const NEWEST_FORMAT = 3;
+/** As in `v12.metadata.json` and `00012-UUID.metadata.json`. */
+const NUMBER_IN_NAME = /^v?(\d+)[.-]/;
 /** Java's way to say that a table has no snapshot yet. */
 export const NO_SNAPSHOT = "-1";
 
@@ -68,15 +70,15 @@ export async function readMetadata(path: string): Promise<{ root: string; metada
 /** Only the catalog knows for certain which is current. Where the names leave a doubt, the user has to say. */
 async function newestMetadata(root: string): Promise<FileVersion | undefined> {
   const numbered = (await filesIn(childOf(root, "metadata")))
-    .map((file) => ({ file, number: Number(ICEBERG_METADATA.exec(basename(file.path))?.[1] ?? -1) }))
-    .filter(({ number }) => number >= 0)
+    .filter(({ path }) => ICEBERG_METADATA.test(basename(path)))
+    .map((file) => ({ file, number: Number(NUMBER_IN_NAME.exec(basename(file.path))?.[1] ?? -1) }))
     .sort((a, b) => b.number - a.number);
   const [newest, second] = numbered;
   // A table that was made anew in the same folder counts from the start again.
   const hasRestarted =
     new Set(numbered.map(({ number }) => number)).size < numbered.length &&
     numbered.some(({ file }) => newest && file.changedNs > newest.file.changedNs);
-  if (newest && (newest.number === second?.number || hasRestarted)) {
+  if (second && (newest?.number === second.number || hasRestarted || numbered.at(-1)?.number === -1)) {
     throw new Unreadable(
       "unsupported",
       "only the catalog can tell which metadata file is current, so give that file as the path",

@@ -14,9 +14,13 @@ export interface Manifest {
   listed?: ListedManifest & { list: FileVersion };
 }
 
-/** Paths are absolute, so in a table that was copied or moved they are taken from where it is now. */
+/**
+ * Paths start with the table's `location`, so in a table that was copied or moved they are taken from where it is now.
+ * A Hadoop catalog with a relative warehouse makes both relative to the folder that the writer ran in.
+ */
 export function pathIn(root: string, { location }: Metadata, uri: string): string {
-  const [path, home] = [pathOfUri(uri, root, isAbsoluteUri(uri)), childOf(pathOfUri(location, root, true), "")];
+  const pathOf = (text: string): string => pathOfUri(text, root, isAbsoluteUri(text));
+  const [path, home] = [pathOf(uri), childOf(pathOf(location), "")];
   return path.startsWith(home) ? childOf(root, path.slice(home.length)) : path;
 }
 

@@ -86,16 +86,14 @@ function fieldOf(json: unknown, names: Map<number, string[]>): Field {
     declared: typeof type === "string" ? type : type.type,
   };
   const primitive = primitiveOf(named.declared.replace(/^fixed\[.*/, "binary"), SQL_NAMES);
-  if (initial !== null && (!primitive || primitive.meaning.name === "binary")) {
-    return { ...named, kind: "value", declared: `${named.declared} with an initial-default` };
-  }
-  if (typeof type === "string")
-    return { ...named, kind: "value", type: primitive, initial: initial === null ? undefined : String(initial) };
+  const hasOddDefault = initial !== null && (!primitive || primitive.meaning.name === "binary");
+  const filling = hasOddDefault ? { hasOddDefault } : initial === null ? {} : { initial: String(initial) };
+  if (typeof type === "string") return { ...named, ...filling, kind: "value", type: primitive };
   const members =
     type.type === "struct"
       ? type.fields
       : type.type === "list"
         ? [{ id: type["element-id"], name: "element", type: type.element }]
         : (["key", "value"] as const).map((part) => ({ id: type[`${part}-id`], name: part, type: type[part] }));
-  return { ...named, kind: type.type, fields: members.map((one) => fieldOf(one, names)) };
+  return { ...named, ...filling, kind: type.type, fields: members.map((one) => fieldOf(one, names)) };
 }

@@ -34,9 +34,13 @@ export function tupleValue(value: unknown, type: ValueType): Scalar | null {
       ? decodeValue(value, type)
       : typeof value === "string"
         ? parseValue(value, type)
-        : type.name === "float"
-          ? Number(value)
-          : BigInt(value as number);
+        : numberOf(value, type);
   if (scalar === undefined) throw corrupt("a partition value is not of its field's type");
   return scalar;
+}
+
+function numberOf(value: unknown, { name }: ValueType): Scalar | undefined {
+  if (typeof value === "object" || name === "text" || name === "binary" || name === "uuid") return undefined;
+  if (name === "float") return Number(value);
+  return Number.isInteger(Number(value)) ? BigInt(value as number) : undefined;
 }

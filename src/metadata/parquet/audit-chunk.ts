@@ -34,7 +34,7 @@ export async function auditChunk(
   if (!scanned) return undefined;
   const { observed, pages } = scanned;
 
-  await judgeFooterClaims(chunk, observed, subject);
+  await judgeFooterClaims(chunk, scanned, subject);
   if (bloomFilter) notebook.record(judgeBloomFilter(scanned, leaf));
   if (offsetIndex) {
     await notebook.judge("offset index", async () =>
@@ -56,27 +56,42 @@ export async function auditChunk(
 export async function auditSummarisedChunk(subject: ChunkUnderAudit, claims: Chunk): Promise<Observed | undefined> {
   const { window, chunk, leaf, notebook } = subject;
   const scanned = await notebook.attempt("values", () => scanChunk(window, chunk, leaf));
-  if (scanned) await judgeFooterClaims(claims, scanned.observed, subject);
+  if (scanned) await judgeFooterClaims(claims, scanned, subject);
   return scanned?.observed;
 }
 
 async function judgeFooterClaims(
   claims: Chunk,
-  observed: Observed,
+  scanned: ScannedChunk,
   { leaf, notebook }: ChunkUnderAudit,
 ): Promise<void> {
   const { statistics } = claims;
+  const { observed } = scanned;
   await notebook.judge("bounds", () => judgeCurrentBounds(statistics, observed, leaf.type));
   await notebook.judge("deprecated bounds", () => judgeDeprecatedBounds(statistics, observed, leaf.type));
   notebook.record(judgeNullCount("null_count", statistics.nulls, observed));
   notebook.record(judgeNanCount("nan_count", statistics.nans, observed));
   notebook.record(judgeRowCount("num_values", claims.values, observed.values, "values"));
+  notebook.record(judgeDictionary(claims, scanned, leaf));
   if (leaf.type.order === "unknown") {
     notebook.skip({ cause: "unsupported", message: "bounds: the column's type or sort order is unknown" });
   }
   if (claims.hasGeospatialStatistics) {
     notebook.skip({ cause: "unsupported", message: "bounds: geospatial statistics are not supported" });
   }
+}
+
+function judgeDictionary(
+  { onlyDictionary: field }: Chunk,
+  { outsideDictionary }: ScannedChunk,
+  { type }: Leaf,
+): Objection[] {
+  if (!field || !outsideDictionary) return [];
+  const message = `a page does not go by the dictionary, although ${field} says that all do`;
+  const actual = formatValue(outsideDictionary.value, type.meaning);
+  return [
+    { kind: "dictionary", field, message, claimed: "only the dictionary's values", actual, row: outsideDictionary.row },
+  ];
 }
 
 function judgeBloomFilter({ denied, observed }: ScannedChunk, { type }: Leaf): Objection[] {

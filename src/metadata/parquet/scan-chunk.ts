@@ -4,7 +4,7 @@ import { corrupt, Unreadable } from "../auditor/unreadable.js";
 import type { ReadWindow } from "../files/read-window.js";
 import { decompressorFor } from "./decoding/codecs.js";
 import type { Chunk } from "./format/footer.js";
-import { readPageHeader } from "./format/page-header.js";
+import { readPageHeader, usesDictionary } from "./format/page-header.js";
 import type { PageLocation } from "./format/page-index.js";
 import type { Leaf } from "./format/schema.js";
 import { type Need, PageScanner, type ValueFilter } from "./page-scanner.js";
@@ -21,6 +21,8 @@ export interface ScannedChunk {
   pages: ScannedPage[];
   /** The first value that the bloom filter denies. */
   denied: Witness | undefined;
+  /** A value from the first page that does not go by the dictionary. */
+  outsideDictionary: Witness | undefined;
 }
 
 /** Decodes every page of a column chunk. No statistic, count or index has a say in what is read. */
@@ -45,6 +47,7 @@ export async function scanChunk(
 export async function scanPages(window: ReadWindow, chunk: Chunk, scanner: PageScanner): Promise<ScannedChunk> {
   const observed = nothingObserved();
   const pages: ScannedPage[] = [];
+  let outsideDictionary: Witness | undefined;
   const end = chunk.pages.offset + chunk.pages.length;
 
   for (let offset = chunk.pages.offset; offset < end; ) {
@@ -68,9 +71,10 @@ export async function scanPages(window: ReadWindow, chunk: Chunk, scanner: PageS
       const page = scanner.scan({ content, body, uncompressedSize, firstRow });
       if (page.continuesRow && observed.values === 0) throw corrupt("the first value continues a row");
       accumulate(observed, page.observed);
+      if (!usesDictionary(content.encoding)) outsideDictionary ??= page.observed.max;
       if (chunk.offsetIndex || chunk.columnIndex) pages.push({ offset, size, firstRow, ...page });
     }
     offset += size;
   }
-  return { observed, pages, denied: scanner.denied };
+  return { observed, pages, denied: scanner.denied, outsideDictionary };
 }

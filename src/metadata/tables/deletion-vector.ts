@@ -16,7 +16,7 @@ export async function readDeletionVector(vector: DeletionVector): Promise<number
   const cursor = new Cursor(
     "bytes" in vector ? vector.bytes : unframe(await readBytes(vector.file, vector.offset, vector.length)),
   );
-  const next = (bytes: number): number => cursor.littleEndian(bytes);
+  const next = (bytes: number): number => cursor.littleEndian(bytes) >>> 0;
   if (next(4) !== PORTABLE_MAGIC)
     throw new Unreadable("unsupported", "the deletion vector is not in the portable format");
   const rows: number[] = [];
@@ -36,18 +36,23 @@ function readBitmap(cursor: Cursor, base: number, rows: number[]): void {
   const short = (): number => cursor.littleEndian(2);
   const [cookie, upper] = [short(), short()];
   const hasRuns = cookie === Cookie.withRuns;
-  if (!hasRuns && cookie !== Cookie.withoutRuns) throw corrupt("the deletion vector is no Roaring bitmap");
-  const count = hasRuns ? upper + 1 : cursor.littleEndian(4);
+  if (!hasRuns && cookie !== Cookie.withoutRuns) throw damaged();
+  const count = hasRuns ? upper + 1 : cursor.littleEndian(4) >>> 0;
   const runFlags = hasRuns ? cursor.take(Math.ceil(count / 8)) : undefined;
   const containers: { first: number; size: number }[] = [];
   while (containers.length < count) containers.push({ first: base + short() * 2 ** 16, size: short() + 1 });
   // Their offsets, which a reader that goes in order has no use for.
   if (!hasRuns || count >= 4) cursor.take(4 * count);
 
-  const add = (row: number): void => {
-    if (rows.push(row) > MOST_ROWS) throw new Unreadable("too_large", "over 67 million rows of one file are deleted");
-  };
+  if (containers.reduce((sum, { size }) => sum + size, rows.length) > MOST_ROWS) {
+    throw new Unreadable("too_large", "over 67 million rows of one file are deleted");
+  }
+
   for (const [index, { first, size }] of containers.entries()) {
+    const full = rows.length + size;
+    const add = (row: number): void => {
+      if (row <= (rows[rows.length - 1] ?? -1) || rows.push(row) > full) throw damaged();
+    };
     if (runFlags && isSet(runFlags, index)) {
       for (let runs = short(); runs > 0; runs--) {
         for (let row = first + short(), last = row + short(); row <= last; row++) add(row);
@@ -58,7 +63,12 @@ function readBitmap(cursor: Cursor, base: number, rows: number[]): void {
       const bits = cursor.take(BITSET_BYTES);
       for (let bit = 0; bit < 8 * BITSET_BYTES; bit++) if (isSet(bits, bit)) add(first + bit);
     }
+    if (rows.length < full) throw damaged();
   }
+}
+
+function damaged(): Unreadable {
+  return corrupt("the deletion vector is no Roaring bitmap");
 }
 
 function isSet(bits: Uint8Array, index: number): boolean {

@@ -8,7 +8,7 @@ import type { LoggedFile } from "../files/table.js";
 import { claimsOf } from "./claims.js";
 import { deletedRows } from "./deleted-rows.js";
 import type { Sighting } from "./observer.js";
-import type { Column } from "./schema.js";
+import { ambiguousNames, type Column } from "./schema.js";
 
 /** What the audit found in a whole data file. */
 export interface FileSighting {
@@ -39,6 +39,10 @@ export async function judgeEntry(file: LoggedFile, found: FileSighting, notes: A
     notebook(null).record(judgeRowCount(field, value, found.rows - liveRows, "deleted rows"));
   }
 
+  const ambiguous = ambiguousNames(file.entry.schema);
+  for (const name of ambiguous) {
+    notebook(name).skip({ cause: "unsupported", message: "the table's claims: two columns have this dotted path" });
+  }
   const byColumn = new Map<string, Sighting[]>(found.stored.map((column) => [column, []]));
   for (const sighting of found.sightings.toSorted((a, b) => a.rowGroup - b.rowGroup)) {
     remember(byColumn, sighting.column, () => []).push(sighting);
@@ -46,7 +50,7 @@ export async function judgeEntry(file: LoggedFile, found: FileSighting, notes: A
   /** Undefined if a chunk was not read, which is then listed as unchecked already, or was not asked for. */
   const observe = ({ name, ancestry }: Column): Observed | undefined => {
     const sightings = byColumn.get(name);
-    if (!found.isWanted(ancestry[0]?.name ?? "")) return undefined;
+    if (!found.isWanted(ancestry[0]?.name ?? "") || ambiguous.has(name)) return undefined;
     if (!sightings) return observeConstant(claims.constants.get(name) ?? null, liveRows);
     const total = nothingObserved();
     for (const { observed } of sightings) accumulate(total, observed);

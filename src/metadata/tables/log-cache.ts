@@ -1,6 +1,5 @@
 import { basename } from "node:path";
 import pMap from "p-map";
-import { UsageError } from "../../core/errors.js";
 import { Recent } from "../../core/recent.js";
 import { remember } from "../../core/remember.js";
 import { corrupt, Unreadable } from "../auditor/unreadable.js";
@@ -36,7 +35,9 @@ export class LogCache<Parsed> {
     try {
       return await this.parse(bytes, file);
     } catch (error) {
-      if (error instanceof Unreadable || error instanceof UsageError) throw error;
+      if (error instanceof Unreadable && ["unsupported", "too_large", "encrypted"].includes(error.reason)) {
+        throw new Unreadable(error.reason, `${error.message}, in ${basename(file.path)}`);
+      }
       // A parser's own message can quote the file, and so the data.
       throw corrupt(`${basename(file.path)} cannot be decoded`);
     }

@@ -1,9 +1,13 @@
 import { type Compressors, parquetMetadata, parquetReadObjects, parquetSchema, type SchemaTree } from "hyparquet";
 import { isRecord } from "../../core/json.js";
 import { formatValue } from "../auditor/format-value.js";
+import { corrupt } from "../auditor/unreadable.js";
+import { ReadWindow } from "../files/read-window.js";
 import { CODECS, decompressorFor } from "../parquet/decoding/codecs.js";
 import { scalarOf } from "../parquet/decoding/scalar-of.js";
 import { viewOf } from "../parquet/format/cursor.js";
+import { type Chunk, readFooter } from "../parquet/format/footer.js";
+import { scanChunk } from "../parquet/scan-chunk.js";
 
 type Row = Record<string, unknown>;
 
@@ -24,6 +28,7 @@ const parsers = {
 /** The rows of a Parquet file that is part of a log. Dates, timestamps and decimals come as exact text. */
 export async function parquetRows(bytes: Uint8Array, wanted: string[]): Promise<Row[]> {
   const file = new Uint8Array(bytes).buffer;
+  await requireWhole(new Uint8Array(file), wanted);
   const metadata = parquetMetadata(file);
   const trees = parquetSchema(metadata).children.filter(({ element }) => wanted.includes(element.name));
   const decimals = trees.flatMap(takeDecimals);
@@ -31,6 +36,26 @@ export async function parquetRows(bytes: Uint8Array, wanted: string[]): Promise<
   const rows = await parquetReadObjects({ file, metadata, columns, compressors, parsers, utf8: false });
   for (const { path, scale } of decimals) for (const row of rows) spellDecimal(row, path, scale);
   return rows;
+}
+
+/** hyparquet allocates whatever a count states, and tests no checksum, so the audit's own decoder goes first. */
+async function requireWhole(bytes: Uint8Array, wanted: string[]): Promise<void> {
+  const read = async (target: Uint8Array, offset: number): Promise<void> =>
+    target.set(bytes.subarray(offset, offset + target.length));
+  const window = new ReadWindow({ size: bytes.length, read });
+  const footer = await readFooter(window);
+  if (footer.rowGroups.reduce((sum, { rows }) => sum + rows, 0) !== footer.rows) throw miscounted();
+  for (const { rows, chunks } of footer.rowGroups) {
+    for (const [index, leaf] of footer.leaves.entries()) {
+      if (!wanted.includes(leaf.path[0] ?? "")) continue;
+      const { observed } = await scanChunk(window, chunks[index] as Chunk, leaf);
+      if (observed.rows !== rows) throw miscounted();
+    }
+  }
+}
+
+function miscounted(): Error {
+  return corrupt("its rows are not as many as its footer says");
 }
 
 /** hyparquet reads a decimal through a float, so it is told that they are plain integers and bytes. */

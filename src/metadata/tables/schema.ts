@@ -23,6 +23,8 @@ export interface Field {
   type?: Primitive;
   /** Its value, as text, in files that are older than the field. */
   initial?: string;
+  /** It has such a value, of a type for which that is not supported. */
+  hasOddDefault?: boolean;
   /** Its values stand in the log, and a copy in a data file is not read. */
   isPartition?: boolean;
 }
@@ -78,6 +80,12 @@ export function columnsOf(fields: Field[], above: Field[] = []): Column[] {
     if (field.kind === "struct") return columnsOf(field.fields, ancestry);
     return { name: ancestry.map(({ name }) => name).join("."), ancestry, field };
   });
+}
+
+/** Those that a column `a.b` shares with the member `b` of a struct `a`. */
+export function ambiguousNames({ fields }: TableSchema): Set<string> {
+  const names = columnsOf(fields).map(({ name }) => name);
+  return new Set(names.sort().filter((name, at) => name === names[at - 1]));
 }
 
 /** The fields that a leaf of a data file lies in, down to its column. Undefined if the table has dropped it. */

@@ -5,9 +5,19 @@ import { parquetWriteFile } from "hyparquet-writer";
 import { describe, expect, test } from "vitest";
 import { auditPath } from "../../../src/metadata/audit-path.js";
 import { tableFiles } from "../../../src/metadata/files/table-files.js";
-import { add, bitmapOf, commit, framed, header, inlineVector, logPath, struct } from "../../support/delta-log.js";
+import {
+  add,
+  bitmapOf,
+  checkpoint,
+  commit,
+  framed,
+  header,
+  inlineVector,
+  logPath,
+  struct,
+} from "../../support/delta-log.js";
 import { faultsOf, queryTable } from "../../support/lake.js";
-import { times, writeTable } from "../../support/parquet.js";
+import { times, writeQuery, writeTable } from "../../support/parquet.js";
 import { scratchFolders } from "../../support/scratch.js";
 
 const scratch = scratchFolders();
@@ -72,6 +82,14 @@ describe("bounds", () => {
   test("a string that is cut at the prefix length is valid, and a hazard", async () => {
     const report = await auditPath(tableOf("string", "STRING", [`${long}y`], { maxValues: { v: long } }));
     expect(report).toMatchObject({ verdict: "sound", hazards: [{ hazard: "truncated_max", column: "v" }] });
+  });
+
+  test("a column with a dot in its name is not taken for a struct's member", async () => {
+    const root = scratch();
+    await writeQuery(join(root, "a"), `SELECT 9 AS "s.x", {'x': 1} AS s`);
+    const columns = { "s.x": "integer", s: struct({ x: "integer" }) };
+    commit(root, 0, [...header(columns), add("a", { maxValues: { "s.x": 9, s: { x: 1 } } })]);
+    expect(await auditPath(root)).toMatchObject({ findings: [], unchecked: [{ column: "s.x", cause: "unsupported" }] });
   });
 
   test("a column that a file lacks is all null", async () => {
@@ -253,7 +271,51 @@ describe("the log", () => {
     await expect(auditPath(root, { version: "0" })).rejects.toThrow(/no longer reaches back/);
   });
 
+  const UUID = "80a083e8-7026-4e79-81be-64bd76c43a11";
+  const part = (root, number) => logPath(root, 5, `checkpoint.000000000${number}.0000000002.parquet`);
+  const withSidecar = (write) => (root, head, adds) => {
+    const sidecar = checkpoint(join(root, "_delta_log/_sidecars/s 1.parquet"), adds);
+    write(root, [...head, { checkpointMetadata: { version: 5 } }, { sidecar: { path: "s%201.parquet" } }]);
+    return sidecar;
+  };
+
   test.each([
+    ["in two parts", (root, head, [a, b]) => checkpoint(part(root, 1), [b, ...head]) && checkpoint(part(root, 2), [a])],
+    ["of V2 in JSON", withSidecar((root, actions) => commit(root, 5, actions, `checkpoint.${UUID}.json`))],
+    [
+      "of V2 in Parquet",
+      withSidecar((root, actions) => checkpoint(logPath(root, 5, `checkpoint.${UUID}.parquet`), actions)),
+    ],
+    [
+      "of V2 with a classic name",
+      withSidecar((root, actions) => checkpoint(logPath(root, 5, "checkpoint.parquet"), actions)),
+    ],
+  ])("is replayed from a checkpoint %s, and not without all of it", async (_, write) => {
+    const root = history();
+    for (const version of [0, 1]) rmSync(logPath(root, version));
+    const head = header({ v: "integer" }, { features: ["v2Checkpoint"] });
+    const holder = write(root, head, [add("a", { maxValues: { v: 0 } }), add("p=1/b%20c")]);
+    commit(root, 6, [{ remove: { path: "p=1/b%20c" } }]);
+    const findings = [{ file: "a", kind: "max", log: holder.slice(root.length + 1) }];
+    expect(await auditPath(root)).toMatchObject({ version: "6", files: 1, findings, unchecked: [] });
+    expect(await auditPath(root, { version: "5" })).toMatchObject({ files: 2, findings });
+    rmSync(holder);
+    expect(await auditPath(root)).toMatchObject({ verdict: "incomplete", files: 0 });
+  });
+
+  test("may begin without a schema", async () => {
+    const root = history();
+    commit(root, 0, [header({})[0], { metaData: { id: "t" } }]);
+    commit(root, 2, header({ v: "integer" }));
+    expect(await auditPath(root)).toMatchObject({ verdict: "sound", files: 1 });
+  });
+
+  test.each([
+    [
+      "a file that is live twice",
+      (root) => commit(root, 2, [add("p=1/b%20c", {}, { deletionVector: inlineVector([0]) })]),
+      /live twice/,
+    ],
     ["an unknown feature", (root) => commit(root, 2, header({}, { features: ["catalogManaged"] })), /catalogManaged/],
     ["a gap", (root) => commit(root, 3, []), /commit 2 is missing/],
     ["a torn commit", (root) => writeFileSync(logPath(root, 2), '{"add":{"pa'), /2.json cannot be decoded/],

@@ -36,6 +36,17 @@ test("a partition on S3 is not read as a bare folder while its table may not be 
   expect(JSON.parse((await cli(["audit", "s3://lake/own", "--json"], { env })).stdout).files).toBe(1);
 });
 
+test("an archived object is unchecked for good, and not taken for an outage", async () => {
+  const server = createServer((request, response) => {
+    if (request.method === "HEAD") response.writeHead(200, { "content-length": 99, etag: '"1"' }).end();
+    else response.writeHead(403).end("<Error><Code>InvalidObjectState</Code></Error>");
+  });
+  const env = s3Environment(await listenOnLoopback(server));
+  onTestFinished(() => void server.close());
+  const { unchecked } = JSON.parse((await cli(["audit", "s3://lake/cold", "--json"], { env })).stdout);
+  expect(unchecked).toMatchObject([{ cause: "unsupported", message: expect.stringContaining("archived") }]);
+});
+
 test("the snapshot -1 stands only for a table that has none", () => {
   expect(findSnapshot({}, "-1")).toBeUndefined();
   const table = { "current-snapshot-id": "7", snapshots: [{ "snapshot-id": "7" }] };

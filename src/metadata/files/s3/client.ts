@@ -35,6 +35,9 @@ export async function withS3<Result>(request: (s3: S3Client) => Promise<Result>)
     const { name, $metadata }: { name?: string; $metadata?: { httpStatusCode?: number } } = Object(error);
     const status = $metadata?.httpStatusCode ?? 0;
     const word = /^\w{1,40}$/.exec(codeOf(error) ?? name ?? "")?.[0] ?? "Unknown";
+    // Unlike a refusal, this is about one object, and lasts.
+    if (word === "InvalidObjectState")
+      throw new Unreadable("unsupported", "the object is archived, and has to be restored");
     if (status >= 300 && status < 500) throw new Refusal(status, word);
     const message =
       name === "CredentialsProviderError"

@@ -15,35 +15,21 @@ type Codec = (typeof CODECS)[number];
 /** Neither Snappy nor LZ4 can expand further, so a larger stated size is refused before it is allocated. */
 const HIGHEST_LZ_RATIO = 256;
 
-const require = createRequire(import.meta.url);
-
-// A codec is loaded when a file first needs it.
-const LOADERS: Partial<Record<Codec, () => Decompress>> = {
-  UNCOMPRESSED: () => (input) => input,
-  SNAPPY: loadSnappy,
-  GZIP: () => (input, size) => gunzipSync(input, zlibOptions(size)),
-  BROTLI: () => (input, size) => brotliDecompressSync(input, zlibOptions(size)),
-  LZ4: () => withHadoopFrames(loadLz4()),
-  LZ4_RAW: loadLz4,
-  ZSTD: loadZstd,
+const DECOMPRESSORS: Partial<Record<Codec, Decompress>> = {
+  UNCOMPRESSED: (input) => input,
+  SNAPPY: checked(expandSnappy),
+  GZIP: checked((input, size) => gunzipSync(input, zlibOptions(size))),
+  BROTLI: checked((input, size) => brotliDecompressSync(input, zlibOptions(size))),
+  LZ4: checked(expandHadoopLz4),
+  LZ4_RAW: checked(expandLz4),
+  ZSTD: checked(expandZstd),
 };
-const loaded = new Map<number, Decompress>();
 
-export function decompressorFor(codec: number): Decompress {
-  const decompress = loaded.get(codec) ?? load(CODECS[codec]);
-  loaded.set(codec, decompress);
+export function decompressorFor(number: number): Decompress {
+  const codec = CODECS[number];
+  const decompress = codec && DECOMPRESSORS[codec];
+  if (!decompress) throw new Unreadable("unsupported", `${codec ?? "its"} compression is not supported`);
   return decompress;
-}
-
-function load(codec: Codec | undefined): Decompress {
-  const loader = codec && LOADERS[codec];
-  if (!loader) throw new Unreadable("unsupported", `${codec ?? "its"} compression is not supported`);
-  try {
-    const decompress = loader();
-    return codec === "UNCOMPRESSED" ? decompress : checked(decompress);
-  } catch (error) {
-    throw new Unreadable("unsupported", `the ${codec} codec did not load (${firstLineOf(error)})`);
-  }
 }
 
 function checked(decompress: Decompress): Decompress {
@@ -65,49 +51,56 @@ function zlibOptions(size: number): { maxOutputLength: number; chunkSize: number
   return { maxOutputLength: size, chunkSize: Math.min(size + 64, 2 ** 22) };
 }
 
-function loadSnappy(): Decompress {
-  const { uncompressSync }: typeof import("snappy") = require("snappy");
-  return (input, size) => {
-    if (size > input.length * HIGHEST_LZ_RATIO || new Cursor(input).varint() !== size) throw wrongSize();
-    return uncompressSync(input) as Buffer;
-  };
+let snappy: typeof import("snappy") | undefined;
+
+export function expandSnappy(input: Uint8Array): Uint8Array {
+  const size = new Cursor(input).varint();
+  if (size > input.length * HIGHEST_LZ_RATIO) throw wrongSize();
+  checkPieceSize(size);
+  snappy ??= loaded<typeof import("snappy")>("snappy");
+  return snappy.uncompressSync(input) as Buffer;
 }
 
-function loadLz4(): Decompress {
-  const { uncompressSync }: typeof import("lz4-napi") = require("lz4-napi");
-  return (input, size) => {
-    if (size > input.length * HIGHEST_LZ_RATIO) throw wrongSize();
-    const prefix = Buffer.alloc(4);
-    prefix.writeUInt32LE(size);
-    return uncompressSync(Buffer.concat([prefix, input]));
-  };
+let lz4: typeof import("lz4-napi") | undefined;
+
+function expandLz4(input: Uint8Array, size: number): Uint8Array {
+  if (size > input.length * HIGHEST_LZ_RATIO) throw wrongSize();
+  const prefix = Buffer.alloc(4);
+  prefix.writeUInt32LE(size);
+  lz4 ??= loaded<typeof import("lz4-napi")>("lz4-napi");
+  return lz4.uncompressSync(Buffer.concat([prefix, input]));
 }
 
 /** The deprecated LZ4 codec means Hadoop's frames to some writers and a bare block to others. */
-function withHadoopFrames(decompressBlock: Decompress): Decompress {
-  return (input, size) => {
-    const view = viewOf(input);
-    const frames: { block: Uint8Array; size: number }[] = [];
-    let offset = 0;
-    while (offset + 8 <= input.length) {
-      const end = offset + 8 + view.getUint32(offset + 4);
-      frames.push({ block: input.subarray(offset + 8, end), size: view.getUint32(offset) });
-      offset = end;
-    }
-    const isFramed = offset === input.length && frames.reduce((sum, frame) => sum + frame.size, 0) === size;
-    if (!isFramed) return decompressBlock(input, size);
-    return Buffer.concat(frames.map((frame) => decompressBlock(frame.block, frame.size)));
-  };
+function expandHadoopLz4(input: Uint8Array, size: number): Uint8Array {
+  const view = viewOf(input);
+  const frames: { block: Uint8Array; size: number }[] = [];
+  let offset = 0;
+  while (offset + 8 <= input.length) {
+    const end = offset + 8 + view.getUint32(offset + 4);
+    frames.push({ block: input.subarray(offset + 8, end), size: view.getUint32(offset) });
+    offset = end;
+  }
+  const isFramed = offset === input.length && frames.reduce((sum, frame) => sum + frame.size, 0) === size;
+  return isFramed ? Buffer.concat(frames.map((frame) => expandLz4(frame.block, frame.size))) : expandLz4(input, size);
 }
 
-function loadZstd(): Decompress {
-  const { Decoder }: typeof import("@toondepauw/node-zstd") = require("@toondepauw/node-zstd");
-  const decoder = new Decoder();
-  return (input, size) => {
-    // The decoder takes no limit on its output.
-    const { least, most } = zstdSizeRange(input);
-    if (size < least || size > most) throw wrongSize();
-    checkPieceSize(most);
-    return decoder.decodeSync(Buffer.from(input.buffer, input.byteOffset, input.length));
-  };
+let zstd: import("@toondepauw/node-zstd").Decoder | undefined;
+
+export function expandZstd(input: Uint8Array, size?: number): Uint8Array {
+  // The decoder takes no limit on its output.
+  const { least, most } = zstdSizeRange(input);
+  if (size !== undefined && (size < least || size > most)) throw wrongSize();
+  checkPieceSize(most);
+  zstd ??= new (loaded<typeof import("@toondepauw/node-zstd")>("@toondepauw/node-zstd").Decoder)();
+  return zstd.decodeSync(Buffer.from(input.buffer, input.byteOffset, input.length));
+}
+
+/** A native codec is loaded when a file first needs it. */
+function loaded<Library>(name: string): Library {
+  try {
+    return createRequire(import.meta.url)(name);
+  } catch (error) {
+    throw new Unreadable("unsupported", `the codec ${name} did not load (${firstLineOf(error)})`);
+  }
 }

@@ -1,8 +1,9 @@
 import { corrupt, Unreadable } from "../../auditor/unreadable.js";
 import type { ReadWindow } from "../../files/read-window.js";
 import { Cursor, viewOf } from "./cursor.js";
+import { Encoding, PageType, usesDictionary } from "./page-header.js";
 import { type Leaf, leavesOf } from "./schema.js";
-import { isStruct, readStruct, required, type Struct } from "./thrift.js";
+import { isInt, isStruct, readStruct, required, type Struct } from "./thrift.js";
 
 export interface Footer {
   leaves: Leaf[];
@@ -33,6 +34,8 @@ export interface Chunk {
   pages: Extent;
   statistics: Statistics;
   hasGeospatialStatistics: boolean;
+  /** The field that says that the dictionary has every value, so that readers skip the chunk on it. */
+  onlyDictionary: "encoding_stats" | "encodings" | undefined;
   bloomFilterOffset: number | undefined;
   offsetIndex: Extent | undefined;
   columnIndex: Extent | undefined;
@@ -52,23 +55,29 @@ export interface Statistics {
 
 const MAGIC = "PAR1";
 const ENCRYPTED_MAGIC = "PARE";
-const TRAILER_LENGTH = 8;
+export const TRAILER_LENGTH = 8;
 /** One read takes most footers, and the whole of a small file. */
 const FIRST_READ = 2 ** 16;
 const LARGEST_FOOTER = 2 ** 27;
 
 export async function readFooter(window: ReadWindow): Promise<Footer> {
   const tailLength = Math.min(window.size, FIRST_READ);
-  const trailer = (await window.borrow(window.size - tailLength, tailLength)).subarray(-TRAILER_LENGTH);
-  const magic = window.size < MAGIC.length + TRAILER_LENGTH ? "" : String.fromCharCode(...trailer.subarray(4));
-  if (magic === ENCRYPTED_MAGIC) throw new Unreadable("encrypted", "the footer is encrypted");
-  if (magic !== MAGIC) throw await whyNoFooter(window);
+  const tail = await window.borrow(window.size - tailLength, tailLength);
+  const place = locateFooter(tail.subarray(-TRAILER_LENGTH), window.size);
+  if (!place) throw await whyNoFooter(window);
+  return parseFooter(await window.copy(place.offset, place.length));
+}
 
+/** From a file's last bytes. Undefined if it does not end as a Parquet file does. */
+export function locateFooter(trailer: Uint8Array, fileSize: number): Extent | undefined {
+  const magic = fileSize < MAGIC.length + TRAILER_LENGTH ? "" : String.fromCharCode(...trailer.subarray(4));
+  if (magic === ENCRYPTED_MAGIC) throw new Unreadable("encrypted", "the footer is encrypted");
+  if (magic !== MAGIC) return undefined;
   const length = viewOf(trailer).getUint32(0, true);
-  const offset = window.size - TRAILER_LENGTH - length;
+  const offset = fileSize - TRAILER_LENGTH - length;
   if (offset < MAGIC.length) throw corrupt(`the footer is said to take ${length} bytes, more than the file has`);
   if (length > LARGEST_FOOTER) throw new Unreadable("too_large", `the footer's ${length} bytes exceed 128 MiB`);
-  return parseFooter(readStruct(new Cursor(await window.copy(offset, length))));
+  return { offset, length };
 }
 
 async function whyNoFooter(window: ReadWindow): Promise<Unreadable> {
@@ -78,7 +87,8 @@ async function whyNoFooter(window: ReadWindow): Promise<Unreadable> {
     : new Unreadable("not_parquet", "this is not a Parquet file");
 }
 
-function parseFooter(file: Struct): Footer {
+export function parseFooter(bytes: Uint8Array): Footer {
+  const file = readStruct(new Cursor(bytes));
   const leaves = leavesOf(required(file.list(2, isStruct), "the schema"), file.list(7, isStruct));
   const rowGroups = required(file.list(4, isStruct), "the list of row groups").map((group) => {
     const chunks = required(group.list(1, isStruct), "a row group's list of columns").map(parseChunk);
@@ -106,10 +116,24 @@ function parseChunk(chunk: Struct): Chunk {
     pages: offset === Infinity ? { offset: 0, length: 0 } : { offset, length },
     statistics: parseStatistics(metadata?.struct(12)),
     hasGeospatialStatistics: metadata?.struct(17) !== undefined,
+    onlyDictionary: metadata && claimOfOnlyDictionary(metadata),
     bloomFilterOffset: metadata?.int(14) || undefined,
     offsetIndex: extent(chunk.int(4), chunk.int(5)),
     columnIndex: extent(chunk.int(6), chunk.int(7)),
   };
+}
+
+/** As parquet-java and Trino tell. Without counts of pages, only the first version's encodings leave no doubt. */
+function claimOfOnlyDictionary(metadata: Struct): Chunk["onlyDictionary"] {
+  const counts = metadata.list(13, isStruct);
+  if (counts) {
+    const isDictionary = (pages: Struct): boolean => pages.int(1) === PageType.dictionary;
+    const holds =
+      counts.some(isDictionary) && counts.every((pages) => isDictionary(pages) || usesDictionary(pages.int(2)));
+    return holds ? "encoding_stats" : undefined;
+  }
+  const ofValues = metadata.list(2, isInt)?.filter((one) => one !== Encoding.rle && one !== Encoding.bitPacked) ?? [];
+  return ofValues.length > 0 && ofValues.every((one) => one === Encoding.plainDictionary) ? "encodings" : undefined;
 }
 
 function parseStatistics(statistics: Struct | undefined): Statistics {

@@ -15,6 +15,12 @@ export const Encoding = {
   byteStreamSplit: 9,
 };
 
+export const PageType = { data: 0, index: 1, dictionary: 2, dataV2: 3 };
+
+export function usesDictionary(encoding: number | undefined): boolean {
+  return encoding === Encoding.plainDictionary || encoding === Encoding.rleDictionary;
+}
+
 export type PageContent =
   | { type: "dictionary"; values: number }
   | { type: "v1"; values: number; encoding: number; repetitionEncoding: number; definitionEncoding: number }
@@ -69,7 +75,7 @@ export async function readPageHeader(window: ReadWindow, offset: number, chunkEn
 
 function contentOf(header: Struct): PageContent {
   switch (count(header, 1)) {
-    case 0: {
+    case PageType.data: {
       const page = required(header.struct(5), "data_page_header");
       return {
         type: "v1",
@@ -79,11 +85,11 @@ function contentOf(header: Struct): PageContent {
         repetitionEncoding: count(page, 4),
       };
     }
-    case 1:
+    case PageType.index:
       return { type: "other" };
-    case 2:
+    case PageType.dictionary:
       return { type: "dictionary", values: count(required(header.struct(7), "dictionary_page_header"), 1) };
-    case 3: {
+    case PageType.dataV2: {
       const page = required(header.struct(8), "data_page_header_v2");
       return {
         type: "v2",

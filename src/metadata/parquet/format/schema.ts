@@ -23,11 +23,14 @@ type Ancestry = Omit<Leaf, "name" | "type" | "isRequired">;
 
 const Repetition = { required: 0, optional: 1, repeated: 2 };
 const DEEPEST_NESTING = 200;
+/** Of all leaves' paths together. A group's name is stored once, and repeated in the path of each leaf below it. */
+const LONGEST_PATHS = 2 ** 25;
 
 /** The leaves of the footer's flattened schema tree, in the order of a row group's column chunks. */
 export function leavesOf(elements: Struct[], columnOrders: Struct[] = []): Leaf[] {
   const leaves: Leaf[] = [];
   let next = 1;
+  let pathsLength = 0;
 
   function visitChildren(group: Struct, parent: Ancestry): void {
     if (parent.path.length > DEEPEST_NESTING) throw new Unreadable("too_large", "the schema is nested too deeply");
@@ -39,7 +42,10 @@ export function leavesOf(elements: Struct[], columnOrders: Struct[] = []): Leaf[
       } else {
         const type = columnType(element, columnOrders[leaves.length]);
         const isRequired = ancestry.maxDefinition === parent.maxDefinition;
-        leaves.push({ name: ancestry.path.join("."), type, isRequired, ...ancestry });
+        const name = ancestry.path.join(".");
+        pathsLength += name.length;
+        if (pathsLength > LONGEST_PATHS) throw new Unreadable("too_large", "the columns' paths exceed 32 MiB");
+        leaves.push({ name, type, isRequired, ...ancestry });
       }
     }
   }
