@@ -11,7 +11,7 @@ class PropertiesFirst extends BaseSequencer {
 
 /** These run on both stores, and on the embedded one take too long for `npm test`. */
 const SLOW_ON_EMBEDDED = [
-  "test/service/{audit,reconciler,panels,rollups,drill}.test.ts",
+  "test/service/{audit,reconciler,panels,rollups,retention,drill}.test.ts",
   "test/services/incidents/lifecycle.test.ts",
 ];
 

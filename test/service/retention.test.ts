@@ -2,6 +2,7 @@ import { sql } from "kysely";
 import { expect, inject, onTestFinished, test, vi } from "vitest";
 import { Retainer } from "../../src/reconciler/retainer.js";
 import { keepCurrent, recordAudits } from "../../src/store/file-audits.js";
+import { dropOldestDay } from "../../src/store/retention/drop-day.js";
 import { recordSnapshotProgress } from "../../src/store/snapshots.js";
 import { jsonSpan, sendSpans } from "../support/otlp.js";
 import { times } from "../support/parquet.js";
@@ -45,7 +46,8 @@ async function start() {
 
 test("a day is dropped only once it is summed, and then charts, status and metrics are as they were", async () => {
   const { store, send, reconcile, get, count } = await start();
-  await send([at(11, 1439), at(10), at(10, 70), at(1, 5)]);
+  await send([at(11, 1439), at(10), at(10, 70)]);
+  await send([at(1, 5)]);
   await send([at(10, 600)], "rare");
   await reconcile();
   await expire(store, 5);
@@ -78,7 +80,7 @@ test("where the spans are gone, an hour counts in the range that it starts in, w
   const { store, send, summed } = await start();
   await send([at(10, 10), at(10, 50), at(10, 70), at(9, 10)]);
   await rollUp(store);
-  await expire(store, 9 - 0.5 / 24 + (Date.now() - MIDNIGHT) / (1000 * DAY) - 1 / 24);
+  expect(await dropOldestDay(store, 5 * DAY)).toBe(true);
   for (const step of [0, 15, 300, 3600, DAY]) {
     const parts = [await summed(at(11), at(10, 30), step), await summed(at(10, 30), at(9, 5), step)];
     expect([step, ...parts, await summed(at(9, 5), at(8), step)]).toEqual([step, 2, 1, 1]);
@@ -124,7 +126,10 @@ test("a reader that holds the spans puts the drop off, and ingest goes on", asyn
   }
   const retainers = times(2, () => new Retainer(store, { spansSeconds: 5 * DAY, rollupsSeconds: 99 * DAY }, 0, quiet));
   onTestFinished(() => Promise.all(retainers.map((retainer) => retainer.stop())));
-  const old = store.selectFrom("prunewatch.samples").select("id").where("started_at", "<", new Date(at(5)));
+  const old = store
+    .selectFrom("prunewatch.samples")
+    .select("id")
+    .where("started_at", "<", new Date(at(5)));
   await vi.waitUntil(async () => (await old.execute()).length === 0, { timeout: 20_000 });
   expect(await summed(at(11), at(9))).toBe(1);
 });

@@ -3,19 +3,20 @@ import { sql } from "kysely";
 import { afterAll, expect, test } from "vitest";
 import { LAYOUTS } from "../../src/dashboards/panels/layouts.js";
 import { readPanel } from "../../src/dashboards/read-panel.js";
-import { rollUpPeriod } from "../../src/store/rollups.js";
 import { recordSnapshotProgress } from "../../src/store/snapshots.js";
 import { jsonSpan, sendSpans } from "../support/otlp.js";
 import { times } from "../support/parquet.js";
 import { scratchFolders } from "../support/scratch.js";
 import { startCollector } from "../support/service.js";
 import { sourceOf } from "../support/sources.js";
+import { rollUp } from "../support/sums.js";
 
 const { url, store, stop, reconcile } = await startCollector(scratchFolders()(), { sources: [sourceOf()], rate: 0.3 });
 afterAll(stop);
 
 const MINUTE = 60_000;
-const START = Date.UTC(2020, 0, 1, 23);
+const DAY = 1440 * MINUTE;
+const START = (Math.floor(Date.now() / DAY) - 10) * DAY - 60 * MINUTE;
 /** Around the edges of periods, of hours and of a day. */
 const MINUTES = [0, 4, 5, 59, 60, 61, 125, 1499, 1500, 1504];
 
@@ -32,10 +33,6 @@ const send = (minutes, bytes, snapshot = "first", table = "orders") =>
       ),
     ),
   );
-
-async function rollUp(periods = Number.POSITIVE_INFINITY) {
-  for (let done = 0; done < periods && (await rollUpPeriod(store, 0)); done++);
-}
 
 async function sumsOf(rows, step) {
   const bucket = step ? sql`date_bin(make_interval(secs => ${step}), time, 'epoch')` : sql`0`;
@@ -57,7 +54,7 @@ test("totals equal the spans' own over any range, whatever has come late and how
             send(at, [at, 7, 1000], name),
       ),
     },
-    { weight: 3, arbitrary: fc.constantFrom(1, 3, 100).map((periods) => () => rollUp(periods)) },
+    { weight: 3, arbitrary: fc.constantFrom(1, 3, 100).map((periods) => () => rollUp(store, { periods })) },
     { weight: 1, arbitrary: fc.constant(reconcile) },
     {
       weight: 1,
@@ -81,10 +78,11 @@ test("totals equal the spans' own over any range, whatever has come late and how
       );
     }
   }
-  await rollUp();
-  const { rows } = await sql`SELECT width FROM prunewatch.pieces('2019-12-30Z', '2020-01-05Z', 0, false)`.execute(
-    store,
-  );
+  await rollUp(store);
+  const { rows } =
+    await sql`SELECT width FROM prunewatch.pieces(${new Date(START + 60 * MINUTE - 2 * DAY)}, ${new Date(START + 60 * MINUTE + 4 * DAY)}, 0, false)`.execute(
+      store,
+    );
   expect(rows).toEqual([{ width: 86_400 }]);
 });
 
@@ -106,11 +104,34 @@ test("a percentile over rolled-up spans is at most 4% high", async () => {
     )[0];
   const exact = await read();
   expect(exact).toMatchObject({ runs: 1000, bytes_p50: 500_000, bytes_p95: 950_000, bytes_p99: 990_000 });
-  await rollUp();
+  await rollUp(store);
   const rolled = await read();
   expect(rolled).not.toEqual(exact);
   for (const name of ["runs", "bytes_p50", "bytes_p95", "bytes_p99"]) {
     expect(rolled[name] / exact[name]).toBeGreaterThanOrEqual(1);
     expect(rolled[name] / exact[name]).toBeLessThanOrEqual(1.04);
   }
+});
+
+test("too many spans to read are counted as not yet summed, unless the reader insists", async () => {
+  const [from, to] = [new Date(START + 30 * MINUTE), new Date(START + 31 * MINUTE)];
+  const add = (count) =>
+    sql`
+    INSERT INTO prunewatch.spans (trace_id, span_id, started_at, failed, query_hash)
+    SELECT md5(random()::text), '', ${from}, false, 'many' FROM generate_series(1, ${count}::int)`.execute(store);
+  const reasons = async (exact = false) => {
+    const sums = await sumsOf(sql`prunewatch_views.totals(${from}, ${to}, 0, ${exact})`, 0);
+    return Object.fromEntries(sums.map(({ unchecked_reason, spans }) => [unchecked_reason, spans]));
+  };
+  await send(30, [1]);
+  await sql`DELETE FROM prunewatch.snapshots`.execute(store);
+  await add(20_000);
+  expect([await reasons(), await reasons(true)]).toEqual([{ not_summed: 20_001 }, { no_snapshot: 20_001 }]);
+  await rollUp(store);
+  await add(5);
+  expect(await reasons()).toEqual({ no_snapshot: 20_001, not_summed: 5 });
+  const page = await fetch(`${url}/layouts?range=30d`);
+  expect([page.status, await page.text()]).toEqual([200, expect.not.stringContaining(">null<")]);
+  await rollUp(store);
+  expect(await reasons()).toEqual({ no_snapshot: 20_006 });
 });

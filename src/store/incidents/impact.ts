@@ -32,7 +32,7 @@ export const impactOf = (id: number): RawBuilder<Impact> => sql`(
     JOIN prunewatch.verdicts USING (sample_id) JOIN prunewatch.samples ON samples.id = sample_id
     WHERE incident_id = ${id} ORDER BY sample_id DESC LIMIT ${TRACES_SHOWN}
   )
-  SELECT to_json(impact) FROM (
+  SELECT to_json(worked_out) FROM (
     SELECT coalesce(sum(mismatches), 0) AS mismatches, coalesce(sum(exposed), 0) AS exposed, min(since) AS exposed_since,
       (SELECT detail FROM newest ORDER BY sample_id DESC LIMIT 1),
       (SELECT coalesce(json_agg(shape), '[]') FROM (
@@ -41,7 +41,7 @@ export const impactOf = (id: number): RawBuilder<Impact> => sql`(
         GROUP BY 1, 2 ORDER BY 3 DESC, 4 DESC, 1 LIMIT ${QUERIES_SHOWN}) AS shape) AS queries,
       ARRAY(SELECT DISTINCT service FROM hit WHERE service IS NOT NULL ORDER BY 1) AS services,
       ARRAY(SELECT trace_id FROM newest GROUP BY trace_id ORDER BY max(sample_id) DESC) AS trace_ids
-    FROM hit) AS impact)`;
+    FROM hit) AS worked_out)`;
 
 /** A day after an incident is resolved, its impact is put on record, so that what it is worked out from can expire. */
 export async function* recordImpacts(store: Store): AsyncGenerator<void> {

@@ -3,11 +3,13 @@ import { join } from "node:path";
 import { sql } from "kysely";
 import { expect, test } from "vitest";
 import { shutdown } from "../../../src/client/index.js";
+import { readFailedQuery } from "../../../src/store/incidents/failed-queries.js";
 import { readClaims } from "../../../src/store/incidents/files.js";
 import { cli } from "../../support/cli.js";
 import { sendSpans } from "../../support/otlp.js";
 import { raiseMinimum, times, writeNumbers } from "../../support/parquet.js";
 import { startWhole } from "../../support/service.js";
+import { expireEverySpan } from "../../support/sums.js";
 
 import { application, because, HIT, start, stock, until } from "./support.js";
 
@@ -134,4 +136,33 @@ test("the commands list, show, reproduce and mute, by role and without literals"
   expect((await as("operate", "check", "--incident", "1")).code).toBe(0);
   await until(async () => expect((await as("read", "incidents")).code).toBe(0));
   expect((await as("operate", "incidents", "unmute", "1", "--note", "n")).stderr).toContain("is resolved");
+});
+
+test("an incident keeps its page and its proof when its spans expire, and lets go of them once it is resolved", async () => {
+  const { url, store, orders, bad, audit, reconcile, get, untilIncident } = await start();
+  writeNumbers(bad, raiseMinimum);
+  const auditor = audit();
+  const db = await application(url, orders);
+  for (const query of [HIT, "SELECT s FROM orders WHERE v = 2000", "SELECT max(id) FROM orders"]) await db.run(query);
+  await shutdown();
+  await reconcile();
+  await untilIncident({ mismatches: 1, exposed: 2, services: ["shop"] });
+  await auditor.stop();
+  const count = async (table) => (await store.selectFrom(table).selectAll().execute()).length;
+  const [before, failed] = [await get("/1"), await readFailedQuery(store, 1)];
+
+  await expireEverySpan(store, -2);
+  expect([await count("prunewatch.spans"), await count("prunewatch.samples")]).toEqual([0, 1]);
+  expect([await get("/1"), await readFailedQuery(store, 1)]).toEqual([before, failed]);
+
+  await sql`UPDATE prunewatch.incidents SET resolved_at = now() - interval '2 days', resolution = 'Mended.'`.execute(
+    store,
+  );
+  const resolved = await get("/1");
+  await expireEverySpan(store, -2);
+  for (const name of ["samples", "snapshots", "rolled_shapes"])
+    expect([name, await count(`prunewatch.${name}`)]).toEqual([name, 0]);
+  expect(await count("prunewatch_private.incident_claims")).toBe(0);
+  expect(await get("/1")).toEqual(resolved);
+  expect(await (await fetch(`${url}/incidents/1`)).text()).toContain("select s from orders where v = ?");
 });
