@@ -84,12 +84,15 @@ export const statements = [
     LIKE prunewatch.spans
   )`,
   "CREATE INDEX ON prunewatch.sampled_spans (query_hash, started_at)",
-  // The plan is kept, and one that was made for a day that was still empty would scan it.
-  `CREATE FUNCTION prunewatch.copy_sampled_spans() RETURNS trigger LANGUAGE plpgsql SET enable_seqscan = off SET jit = off AS $$
+  // A plan of its own knows the bounds, and so locks only the partitions between them.
+  `CREATE FUNCTION prunewatch.copy_sampled_spans() RETURNS trigger LANGUAGE plpgsql
+  SET plan_cache_mode = force_custom_plan SET enable_seqscan = off SET jit = off AS $$
+  DECLARE first timestamptz; last timestamptz;
   BEGIN
+    SELECT min(started_at), max(started_at) INTO first, last FROM added;
     INSERT INTO prunewatch.sampled_spans SELECT id, span.* FROM added, LATERAL (
-      SELECT * FROM prunewatch.spans
-      WHERE (started_at, trace_id, span_id) = (added.started_at, added.trace_id, added.span_id) LIMIT 1) AS span;
+      SELECT * FROM prunewatch.spans WHERE started_at BETWEEN first AND last
+        AND (started_at, trace_id, span_id) = (added.started_at, added.trace_id, added.span_id) LIMIT 1) AS span;
     RETURN NULL;
   END $$`,
   `CREATE TRIGGER copy_sampled_spans AFTER INSERT ON prunewatch.samples REFERENCING NEW TABLE AS added

@@ -1,9 +1,11 @@
+import { setImmediate as yieldTurn } from "node:timers/promises";
 import type { Log } from "../core/log.js";
-import { rollUpPeriod } from "../store/rollups.js";
+import { mergeMarks, rollUpPeriod } from "../store/rollups.js";
 import type { Store } from "../store/schema.js";
 import { Loop } from "./loop.js";
 
 const IDLE_MS = 5000;
+const BURST_MS = 500;
 const SETTLE_SECONDS = 15;
 
 /** Keeps up the sums that dashboards read. While it is behind, it rests as long as it works. */
@@ -13,7 +15,14 @@ export class Roller {
   constructor(store: Store, log: Log) {
     const step = async (): Promise<number> => {
       const start = performance.now();
-      return (await rollUpPeriod(store, SETTLE_SECONDS)) ? performance.now() - start : IDLE_MS;
+      await mergeMarks(store);
+      while (await rollUpPeriod(store, SETTLE_SECONDS)) {
+        const worked = performance.now() - start;
+        if (worked > BURST_MS) return worked;
+        // The embedded store answers without I/O, and the collector needs the thread too.
+        await yieldTurn();
+      }
+      return IDLE_MS;
     };
     this.loop = new Loop("the rollup", step, log);
   }

@@ -33,7 +33,6 @@ export function withSums(store: Store, work: (transaction: Store) => Promise<boo
  */
 export function rollUpPeriod(store: Store, settleSeconds: number): Promise<boolean> {
   return withSums(store, async (transaction) => {
-    await mergeMarks(transaction);
     const { rows } = await sql<{ width: number; time: Date }>`
       SELECT width, time FROM prunewatch.stale_periods
       WHERE greatest(marked_at, time + make_interval(secs => width)) <= ${after(-settleSeconds)}
@@ -44,17 +43,20 @@ export function rollUpPeriod(store: Store, settleSeconds: number): Promise<boole
 }
 
 /** Every batch of spans leaves marks, and every reader goes through them all. */
-async function mergeMarks(transaction: Store): Promise<void> {
-  await sql`
-    WITH merged AS (
-      DELETE FROM prunewatch.stale_periods WHERE ctid = ANY (ARRAY(
-        SELECT unnest(array_agg(ctid)) FROM prunewatch.stale_periods GROUP BY width, time, source HAVING count(*) > 1))
-      RETURNING *
-    )
-    INSERT INTO prunewatch.stale_periods
-    SELECT width, time, source, sum(spans), min(marked_at) FROM merged GROUP BY width, time, source`.execute(
-    transaction,
-  );
+export function mergeMarks(store: Store): Promise<boolean> {
+  return withSums(store, async (transaction) => {
+    await sql`
+      WITH merged AS (
+        DELETE FROM prunewatch.stale_periods WHERE ctid = ANY (ARRAY(
+          SELECT unnest(array_agg(ctid)) FROM prunewatch.stale_periods GROUP BY width, time, source HAVING count(*) > 1))
+        RETURNING *
+      )
+      INSERT INTO prunewatch.stale_periods
+      SELECT width, time, source, sum(spans), min(marked_at) FROM merged GROUP BY width, time, source`.execute(
+      transaction,
+    );
+    return true;
+  });
 }
 
 /** One statement, so that the marks that go are those of the very commits that are summed. */

@@ -62,6 +62,8 @@ test.each([
   ["sampling: { rate: 5% }", /:1: sampling.rate must be a number from 0 to 1/],
   ["sources:\n  a: { engine: duckdb, roots: ./x }", /:2: sources.a.roots must be a list of folders/],
   ["sources:\n  a: { engine: duckdb, budget: { time: 30 } }", /budget.time must be a number with a unit, such as 30s/],
+  ["retention: { spans: 1h }", /:1: retention.spans must be from 2d to 400d\.$/],
+  ["retention: { rollups: 7d }", /:1: retention.rollups must be at least as long as retention.spans/],
   ["listen: { port: 70000 }", /listen.port must be a whole number from 0 to 65535/],
   ["listen: { host: 0.0.0.0 }", /open to the network. Add tokens/],
   ["tokens:\n  - { name: a, role: send, token: short }", /:2: tokens.0.token must be at least 16/],

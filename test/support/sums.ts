@@ -1,9 +1,10 @@
 import { applyRetention } from "../../src/store/retention/apply-retention.js";
-import { rollUpPeriod } from "../../src/store/rollups.js";
+import { mergeMarks, rollUpPeriod } from "../../src/store/rollups.js";
 
 export const DAY = 86_400;
 
 export async function rollUp(store, { periods = Number.POSITIVE_INFINITY, settleSeconds = 0 } = {}) {
+  await mergeMarks(store);
   for (let done = 0; done < periods && (await rollUpPeriod(store, settleSeconds)); done++);
 }
 

@@ -3,7 +3,7 @@ import { dirname, resolve } from "node:path";
 import type { Sampling } from "../../collector/sampling.js";
 import { DEFAULT_PORT } from "../../core/attributes.js";
 import { UsageError } from "../../core/errors.js";
-import { DEFAULT_RETENTION, type Retention } from "../../core/retention.js";
+import type { Retention } from "../../core/retention.js";
 import { DEFAULT_COOLDOWN_SECONDS, DEFAULT_SAMPLE_RATE } from "../../core/sampling.js";
 import { conceal, unescaped } from "../../core/secret.js";
 import { DEFAULT_BUDGET, type Source } from "../../core/source.js";
@@ -43,10 +43,7 @@ export function loadConfig(file = existsSync(DEFAULT_FILE) ? DEFAULT_FILE : unde
       rate: sampling.rate ?? DEFAULT_SAMPLE_RATE,
       cooldownSeconds: sampling.cooldown ?? DEFAULT_COOLDOWN_SECONDS,
     },
-    retention: {
-      spansSeconds: retention.spans,
-      rollupsSeconds: retention.rollups ?? Math.max(DEFAULT_RETENTION.rollupsSeconds, retention.spans),
-    },
+    retention: { spansSeconds: retention.spans, rollupsSeconds: retention.rollups },
     alerts: toAlertSettings(alerts),
     backfills: {
       signingKey: backfills.signing_key && resolvePath(folder, backfills.signing_key),

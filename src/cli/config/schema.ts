@@ -122,11 +122,12 @@ const alerts = section({
     .optional(),
 }).default({});
 
-// Alerts compare the newest spans with those of the day before.
-const keptFor = duration("30d", 2 * DAY, 3650 * DAY, "from 2d to 3650d");
-
-const retention = section({ spans: keptFor.default(DEFAULT_RETENTION.spansSeconds), rollups: keptFor.optional() })
-  .refine(({ spans, rollups = spans }) => rollups >= spans, {
+const retention = section({
+  // Alerts compare the newest spans with those of the day before. Some queries take a lock for each day.
+  spans: duration("30d", 2 * DAY, 400 * DAY, "from 2d to 400d").default(DEFAULT_RETENTION.spansSeconds),
+  rollups: duration("400d", 2 * DAY, 3650 * DAY, "from 2d to 3650d").default(DEFAULT_RETENTION.rollupsSeconds),
+})
+  .refine(({ spans, rollups }) => rollups >= spans, {
     path: ["rollups"],
     error: "must be at least as long as retention.spans",
   })
