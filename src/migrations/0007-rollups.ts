@@ -6,11 +6,10 @@ export const startOf = (time: string, width: string): string =>
   `date_bin(make_interval(secs => ${width}), ${time}, 'epoch')`;
 
 /** `marks` gives rows of a time, a source and a number of new spans. It only appends, so no writer waits for another. */
-function markStale(name: string, event: string, tables: string, marks: string, first = ""): string[] {
+function markStale(name: string, event: string, tables: string, marks: string): string[] {
   return [
     `CREATE FUNCTION prunewatch.${name}() RETURNS trigger LANGUAGE plpgsql AS $$
     BEGIN
-      ${first}
       INSERT INTO prunewatch.stale_periods (width, time, source, spans)
       SELECT 60, date_bin('1 minute', time, 'epoch'), source, sum(spans) FROM (${marks}) AS marks(time, source, spans)
       GROUP BY 2, 3;
@@ -32,9 +31,6 @@ export const TOTALS = `time, ${VERSION}, coverage, unchecked_reason, inconclusiv
 
 /** A sealed sum is of spans that have been dropped, so nothing replaces it. */
 const ROLLED = "width integer NOT NULL, sealed boolean NOT NULL";
-
-const CHANGED_SNAPSHOTS = `SELECT source, snapshot FROM before JOIN after USING (source, snapshot)
-  WHERE before.state <> after.state OR NOT before.flawed_columns @> after.flawed_columns`;
 
 export const statements = [
   // A failed query stopped early, so what it read says nothing about the layout.
@@ -109,16 +105,14 @@ export const statements = [
     "NEW TABLE AS added",
     "SELECT (SELECT started_at FROM prunewatch.samples WHERE id = sample_id), NULL::text, 0 FROM added",
   ),
-  // The lock waits for sums that are being made, which may have seen the snapshot as it was.
   ...markStale(
     "stale_by_audits",
     "UPDATE ON prunewatch.snapshots",
     "OLD TABLE AS before NEW TABLE AS after",
     `SELECT time, NULL::text, 0 FROM (
         SELECT source, unnest(range_agg(tstzrange(first_at, last_at, '[]'))) AS during
-        FROM (${CHANGED_SNAPSHOTS}) AS changed JOIN prunewatch.snapshot_uses USING (source, snapshot) GROUP BY source) AS used
+        FROM before JOIN after USING (source, snapshot) JOIN prunewatch.snapshot_uses USING (source, snapshot)
+        WHERE before.state <> after.state OR NOT before.flawed_columns @> after.flawed_columns GROUP BY source) AS used
       JOIN prunewatch.rolled_totals USING (source) WHERE width = 60 AND time BETWEEN lower(during) AND upper(during)`,
-    `IF NOT EXISTS (${CHANGED_SNAPSHOTS}) THEN RETURN NULL; END IF;
-      PERFORM pg_advisory_xact_lock(hashtext('prunewatch.rollups'));`,
   ),
 ];

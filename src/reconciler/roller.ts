@@ -4,7 +4,7 @@ import { mergeMarks, rollUpPeriod } from "../store/rollups.js";
 import type { Store } from "../store/schema.js";
 import { Loop } from "./loop.js";
 
-const IDLE_MS = 5000;
+const IDLE_MS = 2000;
 const BURST_MS = 500;
 const SETTLE_SECONDS = 15;
 

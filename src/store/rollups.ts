@@ -17,11 +17,21 @@ const AMOUNTS = `spans failures matches mismatches inconclusive verified runs un
   bytes wasted_bytes rows_scanned rows_kept groups_considered groups_read`.split(/\s+/);
 const SUMS = sql`min(first_at), max(last_at), ${sql.join(AMOUNTS.map((name) => sql`sum(${sql.ref(name)})`))}`;
 
+const LOCK = sql`hashtext('prunewatch.rollups')`;
+
+/** Waits for the sums that are being made, and holds off the next until `change` has been committed. */
+export function betweenSums(store: Store, change: RawBuilder<unknown>): Promise<void> {
+  return store.transaction().execute(async (transaction) => {
+    await sql`SELECT pg_advisory_xact_lock(${LOCK})`.execute(transaction);
+    await change.execute(transaction);
+  });
+}
+
 /** Runs `work` in a transaction that alone may change the sums. False if another is at it. */
 export function withSums(store: Store, work: (transaction: Store) => Promise<boolean>): Promise<boolean> {
   return store.transaction().execute(async (transaction) => {
     const { rows } = await sql<{ held: boolean }>`
-      SELECT pg_try_advisory_xact_lock(hashtext('prunewatch.rollups')) AS held, set_config('jit', 'off', true),
+      SELECT pg_try_advisory_xact_lock(${LOCK}) AS held, set_config('jit', 'off', true),
         set_config('work_mem', '64MB', true), set_config('random_page_cost', '1.1', true)`.execute(transaction);
     return rows[0]?.held === true && work(transaction);
   });

@@ -1,5 +1,6 @@
 import { sql } from "kysely";
 import type { Exposure, SnapshotState } from "../core/coverage.js";
+import { betweenSums } from "./rollups.js";
 import { rowsOf } from "./rows-of.js";
 import type { Store } from "./schema.js";
 
@@ -30,7 +31,7 @@ export async function recordSnapshotProgress(
   progress: SnapshotProgress[],
 ): Promise<void> {
   if (progress.length === 0) return;
-  await sql`
+  const update = sql`
     WITH updated AS (
       UPDATE prunewatch.snapshots AS known
       SET state = found.state, unchecked_columns = found.unchecked_columns,
@@ -40,5 +41,7 @@ export async function recordSnapshotProgress(
       RETURNING known.snapshot, found.state
     )
     DELETE FROM prunewatch_private.snapshot_paths
-    WHERE source = ${source} AND snapshot IN (SELECT snapshot FROM updated WHERE state <> 'pending')`.execute(store);
+    WHERE source = ${source} AND snapshot IN (SELECT snapshot FROM updated WHERE state <> 'pending')`;
+  // A sum that is under way may have seen the snapshots as they were, and has yet to show that it used them.
+  await betweenSums(store, update);
 }
