@@ -13,6 +13,7 @@ class PropertiesFirst extends BaseSequencer {
 const SLOW_ON_EMBEDDED = [
   "test/service/{audit,reconciler,panels,rollups,retention,drill}.test.ts",
   "test/services/incidents/lifecycle.test.ts",
+  "test/services/faults/kill.test.ts",
 ];
 
 const timeouts = { testTimeout: 60_000, hookTimeout: 60_000 };

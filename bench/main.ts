@@ -9,6 +9,7 @@ import { checksumBenchmark } from "./checksum.js";
 import { clientBenchmark } from "./client.js";
 import { dashboardsBenchmark } from "./dashboards.js";
 import { enginesBenchmark } from "./engines.js";
+import { ingestBenchmark } from "./ingest/ingest.js";
 import { layoutBenchmark } from "./layout.js";
 import type { Benchmark, Figure } from "./measure.js";
 import { rerunsBenchmark } from "./reruns.js";
@@ -21,6 +22,7 @@ const BENCHMARKS: Record<string, Benchmark> = {
   audit: auditBenchmark,
   s3: s3Benchmark,
   layout: layoutBenchmark,
+  ingest: ingestBenchmark,
   service: serviceBenchmark,
   reruns: rerunsBenchmark,
   dashboards: dashboardsBenchmark,

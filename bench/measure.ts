@@ -15,6 +15,7 @@ export type Benchmark = (scratch: string) => Promise<Figure[]>;
 export async function race<Name extends string>(
   rounds: number,
   contenders: Record<Name, (round: number) => Promise<unknown>>,
+  untimedAfterEach?: () => Promise<void>,
 ): Promise<Record<Name, number>> {
   const names = Object.keys(contenders) as Name[];
   const times = new Map(names.map((name) => [name, [] as number[]]));
@@ -24,6 +25,7 @@ export async function race<Name extends string>(
       await contenders[name](round);
       const warmingUp = round === 0;
       if (!warmingUp) times.get(name)?.push(performance.now() - start);
+      await untimedAfterEach?.();
     }
   }
   const median = (values: number[] = []): number => values.sort((a, b) => a - b)[values.length >> 1] ?? Number.NaN;

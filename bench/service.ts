@@ -11,8 +11,6 @@ import { DEFAULT_BUDGET, type Source } from "../dist/core/source.js";
 import type { Benchmark, Figure } from "./measure.js";
 
 const FILES = 1000;
-const SPANS = 50_000;
-const BATCH = 500;
 const RERUNS = 100;
 
 const quiet = { info() {}, warn() {}, error: console.error };
@@ -39,7 +37,7 @@ export const serviceBenchmark: Benchmark = async (scratch) => {
   const service = await startService(config, { folder: join(scratch, "store") }, quiet);
   try {
     const change = (): void => copyFileSync(original, join(table, "500.parquet"));
-    return [await auditAfter(service, change), await reruns(service), await ingest(service)];
+    return [await auditAfter(service, change), await reruns(service)];
   } finally {
     await service.stop();
   }
@@ -106,13 +104,4 @@ async function reruns({ url, store }: Service): Promise<Figure> {
   const matches = store.selectFrom("prunewatch.verdicts").select("sample_id").where("verdict", "=", "match");
   const elapsed = await millisecondsUntil(async () => (await matches.execute()).length === RERUNS);
   return { name: "service_small_reruns", measured: { ms_each: elapsed / RERUNS } };
-}
-
-async function ingest({ url }: Service): Promise<Figure> {
-  const batch = (): string[] =>
-    Array.from({ length: BATCH }, (_, n) => `SELECT sum(v) FROM one WHERE id BETWEEN ${n} AND ${n + 9}`);
-  const bodies = Array.from({ length: SPANS / BATCH }, () => request(batch()));
-  const start = performance.now();
-  for (const body of bodies) await send(url, body);
-  return { name: "service_ingest", measured: { spans_per_s: (1000 * SPANS) / (performance.now() - start) } };
 }

@@ -40,6 +40,7 @@ program
   .description("collect spans, and rerun the samples")
   .addOption(config)
   .addOption(port)
+  .option("--grpc-port <n>", "the port for OTLP over gRPC (default: 4317 if --port is 4318, and otherwise none)")
   .addOption(dataDir)
   .addOption(new Option("--only <part>", "run one part").choices(["collector", "reconciler", "dashboards"]))
   .action(async (options) => exitWith(await (await import("./commands/serve.js")).serve(options)));

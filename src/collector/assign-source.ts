@@ -1,5 +1,6 @@
 import { findTable, type Source, tableName } from "../core/source.js";
-import type { Span } from "../core/span.js";
+import type { Obstacle, Span } from "../core/span.js";
+import { TupleMap } from "../core/tuple-map.js";
 import { ENGINES } from "../engines/registry.js";
 import { globBase } from "../metadata/files/glob.js";
 import { isUnder } from "../metadata/files/source-files.js";
@@ -7,22 +8,55 @@ import { readSnapshot } from "../metadata/files/table-snapshot.js";
 
 const TABLE_REFERENCE = /\b(?:from|join) (?:(?:"[^"]*"|[\p{L}\w]+)\.){0,2}(?:"([^"]*)"|([\p{L}\w]+))/gu;
 
-/** Gives the span its source, and its table as the configuration spells it. */
-export function assignSource(span: Span, sources: Map<string, Source>): void {
+const MAX_REMEMBERED = 10_000;
+
+interface Assignment {
+  source?: Source;
+  /** As the configuration spells it. */
+  table?: string;
+  obstacle?: Obstacle;
+}
+
+/** Gives spans their source and table. It decides once for all spans that are alike. */
+export class SourceAssigner {
+  private readonly assignments = new TupleMap<(string | undefined)[], Assignment>(MAX_REMEMBERED);
+
+  constructor(private readonly sources: Map<string, Source>) {}
+
+  assign(span: Span): void {
+    const { source: named, system, namespace, table: given, snapshotPaths } = span;
+    const key = [
+      named,
+      system,
+      namespace,
+      given,
+      given ? "" : snapshotPaths?.join("\0"),
+      given ? "" : span.normalisedText,
+    ];
+    const { source, table, obstacle } =
+      this.assignments.get(key) ?? this.assignments.set(key, assignmentOf(span, this.sources));
+    if (!source) {
+      span.replay = undefined;
+      span.obstacle = obstacle;
+      return;
+    }
+    span.source = source.name;
+    span.table = table;
+    // A table's version says which files were read, with no paths.
+    if (!snapshotPaths && span.snapshot && readSnapshot(span.snapshot).versions.size > 0) span.snapshotPaths = [];
+  }
+}
+
+function assignmentOf(span: Span, sources: Map<string, Source>): Assignment {
   const matches = [...sources.values()].filter((source) => fits(source, span));
   const withTable = matches.filter((source) => findTable(source, span.table ?? ""));
   const [source, another] = withTable.length > 0 ? withTable : matches;
-  if (source && !another) {
-    span.source = source.name;
-    span.table = span.table
-      ? (tableName(source, span.table) ?? span.table)
-      : (tableAt(span.snapshotPaths, source) ?? tableIn(span.normalisedText, source));
-    // A table's version says which files were read, with no paths.
-    if (readSnapshot(span.snapshot).versions.size > 0) span.snapshotPaths ??= [];
-    return;
-  }
-  span.replay = undefined;
-  span.obstacle = { reason: "no_source", detail: whyNoSource(span, another !== undefined) };
+  if (!source || another)
+    return { obstacle: { reason: "no_source", detail: whyNoSource(span, another !== undefined) } };
+  const table = span.table
+    ? (tableName(source, span.table) ?? span.table)
+    : (tableAt(span.snapshotPaths, source) ?? tableIn(span.normalisedText, source));
+  return { source, table };
 }
 
 /** For a query that names files and no view: the configured table that holds them all. */

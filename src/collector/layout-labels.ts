@@ -9,12 +9,13 @@ const keyOf = (source: string | undefined, table: string | undefined): string =>
 export async function applyLabels(store: Store, spans: Span[]): Promise<void> {
   const unlabelled = spans.filter((span) => span.layoutVersion === undefined && span.source && span.table);
   if (unlabelled.length === 0) return;
-  const from = unlabelled.reduce((least, { startedAt }) => Math.min(least, +startedAt), Date.now());
+  const from = unlabelled.reduce((least, { startedAt }) => Math.min(least, startedAt.getTime()), Date.now());
+  const labels = await readLabelsFrom(store, new Date(from));
+  if (labels.length === 0) return;
   const byTable = new Map<string, LayoutLabel[]>();
-  for (const label of await readLabelsFrom(store, new Date(from)))
-    remember(byTable, keyOf(label.source, label.table_name), () => []).push(label);
+  for (const label of labels) remember(byTable, keyOf(label.source, label.table_name), () => []).push(label);
   for (const span of unlabelled) {
-    const labels = byTable.get(keyOf(span.source, span.table));
-    span.layoutVersion = labels?.find(({ since }) => since <= span.startedAt)?.layout_version;
+    const own = byTable.get(keyOf(span.source, span.table));
+    span.layoutVersion = own?.find(({ since }) => since.getTime() <= span.startedAt.getTime())?.layout_version;
   }
 }

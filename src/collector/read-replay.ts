@@ -1,74 +1,79 @@
 import { z } from "zod";
 import { Attribute } from "../core/attributes.js";
 import { HOLDS_CREDENTIALS, holdsCredentials, MAX_REPLAY_BYTES } from "../core/replay.js";
-import type { Span } from "../core/span.js";
-import { isQuery, splitStatements, type Token, tokenise } from "../core/sql/tokens.js";
+import type { Obstacle, Span } from "../core/span.js";
 import { storable } from "../core/text.js";
-import type { Attributes } from "./otlp/attributes.js";
-import { hasPlaceholder } from "./placeholders.js";
+import { statementOf } from "./known-statements.js";
+import { type Attributes, Slot } from "./otlp/attributes.js";
+import type { Statement } from "./statement.js";
 import { stockPgReplay } from "./stock-pg.js";
 
 const schema = z.union([
-  z.object({ obstacle: z.string().max(1000) }),
   z.object({
     sql: z.string(),
-    parameters: z.array(z.object({ name: z.string(), method: z.string().optional() })).optional(),
+    parameters: z.array(z.object({ name: z.string(), type: z.unknown().optional(), value: z.unknown() })).optional(),
   }),
+  z.object({ obstacle: z.string().max(512) }),
 ]);
 
-type Replayable = Pick<Span, "replay" | "obstacle">;
+const stoppedBy = (detail: string): Obstacle => ({ reason: "not_replayable", detail });
 
-const stoppedBy = (detail: string): Replayable => ({ obstacle: { reason: "not_replayable", detail } });
-
-const REFUSED: Replayable = {
-  obstacle: { reason: "refused", detail: "A rerun is one read-only SELECT, so the text of anything else is not kept." },
+const REFUSED: Obstacle = {
+  reason: "refused",
+  detail: "A rerun is one read-only SELECT, so the text of anything else is not kept.",
 };
-/** As it can follow or sit in a WITH clause. */
-const WRITE = /\b(insert into|delete from|merge into)\b|[()] update\b.{1,300}? set\b/i;
+const TOO_LONG = stoppedBy(`The query is over ${MAX_REPLAY_BYTES / 1024} KiB.`);
+const NO_TEXT = stoppedBy("The span has a query hash but no text.");
+const CUT_SHORT = stoppedBy("The text was cut short by its sender.");
+const SANITISED = stoppedBy(`The text is sanitised or has parameters, and there is no ${Attribute.replay}.`);
+const MALFORMED = stoppedBy(
+  `${Attribute.replay} is not JSON with an sql field. An attribute length limit may have cut it.`,
+);
 
-/** A span that cannot be replayed is still stored, with what stops it. */
+/** A `Replay` as JSON, or what plainly stops one. Every span pays for this, so the costly checks wait for `vetReplay`. */
 export function readReplay(
   attributes: Attributes,
   system: string | undefined,
   text: string | undefined,
-  tokens: Token[],
-): Replayable {
-  const attribute = attributes.text(Attribute.replay);
-  if (Buffer.byteLength(attribute ?? text ?? "") > MAX_REPLAY_BYTES) {
-    return stoppedBy(`The query is over ${MAX_REPLAY_BYTES / 1024} KiB.`);
+  statement: Statement,
+): string | Obstacle {
+  const attribute = attributes.text(Slot.replay);
+  if (isTooLong(attribute ?? text ?? "")) return TOO_LONG;
+  if (attribute !== undefined) {
+    const looksRight = statement.isOneQuery && attribute.startsWith('{"sql":') && attribute.endsWith("}");
+    return looksRight ? attribute : (obstacleTo(attribute, system) ?? attribute);
   }
-  if (attribute !== undefined) return fromAttribute(attribute, system);
-  if (text === undefined) return stoppedBy("The span has a query hash but no text.");
-  if (!isOneQuery(tokens)) return REFUSED;
-  if (holdsCredentials(text)) return stoppedBy(HOLDS_CREDENTIALS);
-  if (/(\.\.\.|…)$/.test(text)) return stoppedBy("The text was cut short by its sender.");
-  if (system === "postgresql" && tokens.some(({ kind, text }) => kind === "parameter" && text.startsWith("$"))) {
-    return fromAttribute(
-      JSON.stringify(stockPgReplay(text, tokens, attributes.texts(Attribute.postgresValues))),
-      system,
-    );
+  if (text === undefined) return NO_TEXT;
+  if (!statement.isOneQuery) return REFUSED;
+  if (text.endsWith("...") || text.endsWith("…")) return CUT_SHORT;
+  if (system === "postgresql" && statement.numberedParameters !== undefined) {
+    const replay = stockPgReplay(text, statement.numberedParameters, attributes.texts(Slot.postgresValues));
+    return "obstacle" in replay ? stoppedBy(replay.obstacle) : JSON.stringify(replay);
   }
-  if (hasPlaceholder(tokens, system)) {
-    return stoppedBy(`The text is sanitised or has parameters, and there is no ${Attribute.replay}.`);
-  }
-  return { replay: JSON.stringify({ sql: text }) };
+  return statement.hasPlaceholder ? SANITISED : JSON.stringify({ sql: text });
 }
 
-function isOneQuery(tokens: Token[]): boolean {
-  const [statement = [], another] = splitStatements(tokens);
-  if (another || !isQuery(statement)) return false;
-  const hasWithClause = statement.some(({ text }) => /^with$/i.test(text));
-  const syntax = ({ kind, text }: Token): string => (kind === "word" || kind === "symbol" ? text : "?");
-  return !hasWithClause || !WRITE.test(statement.map(syntax).join(" "));
+/** For a span that may become a sample: takes away a replay that cannot be run or must not be kept. */
+export function vetReplay(span: Span): void {
+  const obstacle = span.replay === undefined ? undefined : obstacleTo(span.replay, span.system);
+  if (!obstacle) return;
+  span.replay = undefined;
+  span.obstacle = obstacle;
 }
 
-function fromAttribute(json: string, system: string | undefined): Replayable {
+/** A character takes at most three bytes for each of its code units. */
+function isTooLong(text: string): boolean {
+  return 3 * text.length > MAX_REPLAY_BYTES && Buffer.byteLength(text) > MAX_REPLAY_BYTES;
+}
+
+function obstacleTo(json: string, system: string | undefined): Obstacle | undefined {
+  let replay: z.infer<typeof schema>;
   try {
-    const replay = schema.parse(JSON.parse(json));
-    if ("sql" in replay && system !== "pyarrow" && !isOneQuery(tokenise(replay.sql, system))) return REFUSED;
-    if (holdsCredentials(json)) return stoppedBy(HOLDS_CREDENTIALS);
-    return "obstacle" in replay ? stoppedBy(storable(replay.obstacle)) : { replay: storable(json) };
+    replay = schema.parse(JSON.parse(json));
   } catch {
-    return stoppedBy(`${Attribute.replay} is not JSON with an sql field. An attribute length limit may have cut it.`);
+    return MALFORMED;
   }
+  if ("sql" in replay && system !== "pyarrow" && !statementOf(storable(replay.sql), system).isOneQuery) return REFUSED;
+  if (holdsCredentials(json)) return stoppedBy(HOLDS_CREDENTIALS);
+  return "obstacle" in replay ? stoppedBy(storable(replay.obstacle)) : undefined;
 }

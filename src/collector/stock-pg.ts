@@ -1,6 +1,5 @@
 import { Attribute } from "../core/attributes.js";
 import { MAX_REPLAY_BYTES, type NoReplay, type Replay } from "../core/replay.js";
-import type { Token } from "../core/sql/tokens.js";
 
 const JSON_DATE = /^"(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z)"$/;
 
@@ -12,16 +11,12 @@ const AMBIGUITIES: [RegExp, string][] = [
 ];
 
 /** The replay of a span from the stock instrumentation, whose text has `$1` and so on. */
-export function stockPgReplay(sql: string, tokens: Token[], values: string[] | undefined): Replay | NoReplay {
+export function stockPgReplay(sql: string, needed: number, values: string[] | undefined): Replay | NoReplay {
   if (!values) {
     return {
       obstacle: `The query's parameters are missing. Set enhancedDatabaseReporting to send ${Attribute.postgresValues}.`,
     };
   }
-  const needed = tokens.reduce(
-    (most, { kind, text }) => Math.max(most, (kind === "parameter" && Number(text.slice(1))) || 0),
-    0,
-  );
   if (values.length !== needed) {
     return { obstacle: `The query takes ${needed} parameters, and ${Attribute.postgresValues} has ${values.length}.` };
   }

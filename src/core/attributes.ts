@@ -38,4 +38,5 @@ export const OLDER_NAMES: Readonly<Record<string, string>> = {
 };
 
 export const DEFAULT_PORT = 4318;
+export const DEFAULT_GRPC_PORT = 4317;
 export const DEFAULT_URL = `http://127.0.0.1:${DEFAULT_PORT}`;

@@ -25,7 +25,7 @@ export interface Span extends Counters {
   order?: string;
   engineVersion?: string;
   cachePolicy?: string;
-  /** A `Replay` as JSON. It is stored for samples only. */
+  /** A `Replay` as JSON. It is vetted and stored for samples only. */
   replay?: string;
   /** Why the span cannot be replayed, when that is plain on arrival. */
   obstacle?: Obstacle;

@@ -1,6 +1,6 @@
 /** Postgres stores neither a NUL nor half of a surrogate pair. */
 export function storable(text: string): string {
-  return text.toWellFormed().replaceAll("\0", "\ufffd");
+  return text.isWellFormed() && !text.includes("\0") ? text : text.toWellFormed().replaceAll("\0", "\ufffd");
 }
 
 /** Without spaces and the characters that show as nothing, of which the blank Braille pattern is one. */

@@ -1,8 +1,13 @@
-import type { PostgresPool } from "kysely";
+import { finished } from "node:stream/promises";
+import type { PostgresPool, PostgresPoolClient } from "kysely";
 import pg from "pg";
+import { from as copyFrom } from "pg-copy-streams";
 import { messageOf, UsageError } from "../core/errors.js";
+import { isCopy } from "./binary-copy.js";
 
 const CONNECT_TIMEOUT_MS = 5000;
+const MAX_CONNECTIONS = 16;
+const KEEP_ALIVE_MS = 10_000;
 
 export async function openServerPool(url: string): Promise<PostgresPool> {
   if (!/^postgres(ql)?:\/\//.test(url)) {
@@ -12,19 +17,32 @@ export async function openServerPool(url: string): Promise<PostgresPool> {
   types.setTypeParser(pg.types.builtins.INT8, Number);
   const pool = new pg.Pool({
     connectionString: url,
+    max: MAX_CONNECTIONS,
     application_name: "prunewatch",
     connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
+    // A server that vanishes, as in a failover, would otherwise leave its queries waiting for ever.
+    keepAlive: true,
+    keepAliveInitialDelayMillis: KEEP_ALIVE_MS,
     types,
   });
   // A lost connection also fails the query that was using it, or is replaced. Unheard, it would end the process.
   pool.on("error", () => {}).on("connect", (client) => client.on("error", () => {}));
   try {
     await pool.query("SELECT 1");
-    return pool;
+    return { connect: async () => clientOf(await pool.connect()), end: () => pool.end() };
   } catch (error) {
     await pool.end();
     throw new UsageError(
       `Cannot connect to the Postgres in DATABASE_URL (${messageOf(error)}). Correct it, or unset it to use the embedded store.`,
     );
   }
+}
+
+function clientOf(client: pg.PoolClient): PostgresPoolClient {
+  const query = async (sql: string, parameters: unknown[]): Promise<object> => {
+    if (!isCopy(sql)) return client.query(sql, parameters);
+    await finished(client.query(copyFrom(sql)).end(parameters[0]));
+    return {};
+  };
+  return { query: query as PostgresPoolClient["query"], release: () => client.release() };
 }

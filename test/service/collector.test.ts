@@ -1,15 +1,25 @@
 import { request } from "node:http";
 import { gzipSync } from "node:zlib";
+import { OTLPTraceExporter as GrpcExporter } from "@opentelemetry/exporter-trace-otlp-grpc";
 import { OTLPTraceExporter as JsonExporter } from "@opentelemetry/exporter-trace-otlp-http";
 import { OTLPTraceExporter as ProtobufExporter } from "@opentelemetry/exporter-trace-otlp-proto";
 import { ProtobufTraceSerializer } from "@opentelemetry/otlp-transformer";
-import { resources, tracing } from "@opentelemetry/sdk-node";
 import fc from "fast-check";
 import { sql } from "kysely";
-import { afterAll, beforeEach, describe, expect, test } from "vitest";
-import { jsonRequest, jsonSpan, post, sendSpans } from "../support/otlp.js";
+import { afterAll, beforeEach, describe, expect, test, vi } from "vitest";
+import { createApp } from "../../src/cli/service/app.js";
+import {
+  exportByGrpc,
+  jsonRequest,
+  jsonSpan,
+  PROTOBUF,
+  post,
+  protobufRequest,
+  sdkSpans,
+  sendSpans,
+} from "../support/otlp.js";
 import { scratchFolders } from "../support/scratch.js";
-import { startCollector } from "../support/service.js";
+import { quiet, startCollector } from "../support/service.js";
 import { sourceOf } from "../support/sources.js";
 
 const scratch = scratchFolders();
@@ -17,12 +27,11 @@ const sources = [
   sourceOf({ name: "lake", namespace: "shop", tables: { orders: { path: "/orders", layoutVersion: "by-day" } } }),
   sourceOf({ name: "logs", namespace: "logs" }),
 ];
-const { url, store, stop } = await startCollector(scratch(), { sources });
+const { url, grpcUrl, store, stop } = await startCollector(scratch(), { sources });
 
 afterAll(stop);
 beforeEach(() => sql`TRUNCATE prunewatch.spans, prunewatch.samples CASCADE`.execute(store));
 
-const PROTOBUF = { "content-type": "application/x-protobuf" };
 const QUERY = {
   "db.system.name": "duckdb",
   "db.namespace": "shop",
@@ -30,22 +39,11 @@ const QUERY = {
 };
 const stored = () => store.selectFrom("prunewatch.spans").selectAll().orderBy("started_at").execute();
 
-function sdkSpans(...attributeSets) {
-  const exporter = new tracing.InMemorySpanExporter();
-  const resource = resources.resourceFromAttributes({ "service.name": "shop" });
-  const provider = new tracing.BasicTracerProvider({
-    resource,
-    spanProcessors: [new tracing.SimpleSpanProcessor(exporter)],
-  });
-  for (const attributes of attributeSets)
-    provider.getTracer("test").startSpan("span", { attributes }).addEvent("e").end();
-  return exporter.getFinishedSpans();
-}
-
 describe.each([
-  ["protobuf", ProtobufExporter],
-  ["JSON", JsonExporter],
-])("the official %s exporter", (_, Exporter) => {
+  ["protobuf", ProtobufExporter, `${url}/v1/traces`],
+  ["JSON", JsonExporter, `${url}/v1/traces`],
+  ["gRPC", GrpcExporter, grpcUrl],
+])("the official %s exporter", (_, Exporter, endpoint) => {
   test.each(["none", "gzip"])("with compression %s is stored once, however often it sends", async (compression) => {
     const counters = {
       "prunewatch.groups.read": 0,
@@ -53,7 +51,7 @@ describe.each([
       "prunewatch.columns": ["é", "b"],
     };
     const spans = sdkSpans({ ...QUERY, ...counters }, { "http.request.method": "GET" });
-    const exporter = new Exporter({ url: `${url}/v1/traces`, compression });
+    const exporter = new Exporter({ url: endpoint, compression });
     for (const _time of [1, 2]) expect(await new Promise((done) => exporter.export(spans, done))).toEqual({ code: 0 });
     await exporter.shutdown();
     const { traceId, spanId } = spans[0].spanContext();
@@ -86,12 +84,15 @@ test("older attribute names, upper-case ids, plain numbers and a byte-order mark
 
 test.each([
   [{ traceId: "0".repeat(32) }, {}, /traceId is missing/],
-  [{ spanId: "AAECAwQFBgc=" }, {}, /spanId must be 8 bytes/],
+  [{ spanId: "AAECAwQFBgc=" }, {}, /spanId must be hex/],
+  [{ spanId: "abcd" }, {}, /spanId must be 8 bytes/],
   [{ startTimeUnixNano: "yesterday" }, {}, /startTimeUnixNano/],
   [{ attributes: { a: 1 } }, {}, /attributes must be an array/],
   [{}, { "prunewatch.groups.read": -1 }, /prunewatch.groups.read must be a whole number/],
   [{}, { "prunewatch.bytes.opened": { intValue: "99999999999999999999" } }, /bytes.opened/],
   [{}, { "prunewatch.rows.surviving": ["many"] }, /rows.surviving/],
+  [{ attributes: new Array(10_001).fill({ key: "a" }) }, {}, /at most 10000 attributes/],
+  [{}, { "prunewatch.columns": new Array(10_001).fill("a") }, /at most 10000 items/],
   [{}, { "prunewatch.query.hash": "h".repeat(9000) }, /at most 512 characters/],
 ])("a malformed span is rejected alone, with the reason: %#", async (fields, attributes, reason) => {
   const response = await sendSpans(url, [
@@ -108,13 +109,35 @@ test.each([
 
 test("a protobuf span with broken bytes is rejected alone, in protobuf", async () => {
   const spans = sdkSpans(QUERY, QUERY);
-  const body = Buffer.from(ProtobufTraceSerializer.serializeRequest(spans));
+  const body = protobufRequest(spans);
   body[body.indexOf(Buffer.from(spans[0].spanContext().spanId, "hex")) - 2] = 0x17;
   const response = await post(url, body, PROTOBUF);
   expect(response.headers.get("content-type")).toBe("application/x-protobuf");
   const { partialSuccess } = ProtobufTraceSerializer.deserializeResponse(new Uint8Array(await response.arrayBuffer()));
   expect(Number(partialSuccess.rejectedSpans)).toBe(1);
   expect(await stored()).toMatchObject([{ span_id: spans[1].spanContext().spanId }]);
+});
+
+test("in protobuf, broken UTF-8 and NUL are replaced, and a huge number costs only its own span", async () => {
+  const odd = [
+    { "db.collection.name": "orXers" },
+    { "db.collection.name": "a\0b" },
+    { "prunewatch.bytes.opened": 2 ** 62 },
+  ];
+  const body = protobufRequest(sdkSpans(...odd.map((attributes) => ({ ...QUERY, ...attributes }))));
+  body[body.indexOf("orXers") + 2] = 0xff;
+  expect(await (await post(url, body, PROTOBUF)).text()).toContain("span 2: prunewatch.bytes.opened must be");
+  expect((await stored()).map(({ table_name }) => table_name).sort()).toEqual(["a\ufffdb", "or\ufffders"]);
+});
+
+test("a span with a wrong clock gets its time of arrival and counts once, and a late one keeps its own", async () => {
+  const [now, day] = [Date.now(), 86_400_000];
+  const wrong = [0, 1000, now - 31 * day, now + day, 2 ** 43].map((at) => jsonSpan(QUERY, { at }));
+  const right = [now - 29 * day, now + 60_000].map((at) => jsonSpan(QUERY, { at }));
+  for (const _time of [1, 2]) expect(await (await sendSpans(url, [...wrong, ...right])).json()).toEqual({});
+  const [late, ...rest] = (await stored()).map(({ started_at }) => +started_at);
+  expect([late, rest.pop()]).toEqual([now - 29 * day, now + 60_000]);
+  expect(rest.map((at) => at >= now && at <= Date.now())).toEqual(wrong.map(() => true));
 });
 
 test("text is kept only where its literals can be told, and transaction control is dropped", async () => {
@@ -134,9 +157,7 @@ test("a span that names files gets their table, and its layout version", async (
 });
 
 test("damaged requests are answered, and never cost the store an error", async () => {
-  const body = Buffer.from(
-    ProtobufTraceSerializer.serializeRequest(sdkSpans({ ...QUERY, "db.collection.name": "orders" })),
-  );
+  const body = protobufRequest(sdkSpans({ ...QUERY, "db.collection.name": "orders" }));
   const text = fc.string({ unit: fc.constantFrom("\0", "\ud800", "\\", '"', "'", "a", "😀") });
   const property = fc.asyncProperty(fc.nat(body.length - 1), fc.nat(255), text, async (at, byte, odd) => {
     expect([200, 400]).toContain((await post(url, Buffer.from(body).fill(byte, at, at + 1), PROTOBUF)).status);
@@ -163,6 +184,7 @@ test("damaged requests are answered, and never cost the store an error", async (
 test.each([
   [{ "db.query.text": "SELECT * FROM orders WHERE id = ?" }, "not_replayable", /sanitised/],
   [{ "db.query.text": "SELECT * FROM orders WHERE na..." }, "not_replayable", /cut short/],
+  [{ "db.query.text": `SELECT ${"1,".repeat(200_000)}1` }, "not_replayable", /over 256 KiB/],
   [{ "db.query.text": "", "prunewatch.query.hash": "abc" }, "not_replayable", /no text/],
   [{ "prunewatch.query.replay": '{"sql":"SELE' }, "not_replayable", /length limit/],
   [{ "prunewatch.source": "lakes" }, "no_source", /no source named lakes/],
@@ -181,6 +203,9 @@ test.each([
   [400, "{}", { "content-encoding": "gzip" }],
   [413, gzipSync(Buffer.alloc(65 * 2 ** 20)), { "content-encoding": "gzip" }],
   [413, Buffer.alloc(65 * 2 ** 20), {}],
+  [413, "[".repeat(300), {}],
+  [413, `[${"1,".repeat(8_000_000)}1]`, {}],
+  [413, jsonRequest(new Array(100_001).fill({})), {}],
   [415, "{}", { "content-type": "text/plain" }],
   [415, "{}", { "content-encoding": "br" }],
 ])("answers %d in the request's content type: case %#", async (status, body, headers) => {
@@ -196,8 +221,10 @@ test("a batch that cannot be committed gets 503, leaves nothing behind, and can 
   const spans = [jsonSpan(QUERY)];
   await sql`ALTER TABLE prunewatch.queue RENAME TO away`.execute(store);
   const response = await sendSpans(url, spans);
+  const failure = await exportByGrpc(grpcUrl, sdkSpans(QUERY));
   await sql`ALTER TABLE prunewatch.away RENAME TO queue`.execute(store);
   expect([response.status, response.headers.get("retry-after")]).toEqual([503, "2"]);
+  expect(failure).toMatchObject({ code: 14, details: "The store is not available. Try again." });
   expect(await stored()).toEqual([]);
   await sendSpans(url, spans);
   expect(await (await fetch(`${url}/api/status`)).json()).toMatchObject({ spans: 1, queued: 1 });
@@ -230,6 +257,27 @@ describe("access", () => {
     expect(await statuses("send")).toEqual([200, 403, 200, 200]);
     expect(await statuses("read")).toEqual([403, 200, 200, 200]);
     expect(await statuses("operate")).toEqual([403, 200, 200, 200]);
+    expect(await exportByGrpc(guarded.grpcUrl, sdkSpans(QUERY))).toMatchObject({ code: 16 });
+    for (const [role, code] of [
+      ["wrong", 16],
+      ["read", 7],
+      ["send", undefined],
+    ]) {
+      vi.stubEnv("OTEL_EXPORTER_OTLP_HEADERS", `authorization=Bearer ${role}-0123456789abcdef`);
+      expect((await exportByGrpc(guarded.grpcUrl, sdkSpans(QUERY)))?.code).toBe(code);
+    }
+    vi.unstubAllEnvs();
+
+    const { routes } = createApp(guarded.store, guarded.config, () => true, quiet);
+    const others = routes.filter(({ path }) => !/^\/(healthz|readyz)$/.test(path));
+    expect(others.length).toBeGreaterThan(30);
+    for (const { method, path } of others) {
+      for (const headers of [{}, { authorization: "Bearer wrong-0123456789abcdef" }]) {
+        const address = guarded.url + path.replace(/[:*][^/]*/g, "1");
+        const { status } = await fetch(address, { method: method === "ALL" ? "POST" : method, headers });
+        expect([path, status]).toEqual([path, 401]);
+      }
+    }
     await guarded.stop();
   });
 });

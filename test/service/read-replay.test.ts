@@ -1,10 +1,17 @@
 import { expect, test } from "vitest";
-import { Attributes } from "../../src/collector/otlp/attributes.js";
+import { json } from "../../src/collector/otlp/json.js";
+import { vetReplay } from "../../src/collector/read-replay.js";
 import { readSpan } from "../../src/collector/read-span.js";
-import { jsonSpan } from "../support/otlp.js";
+import { jsonRequest, jsonSpan } from "../support/otlp.js";
 
-const read = (text, system = "postgresql", more = {}) =>
-  readSpan(jsonSpan({ "db.system.name": system, "db.query.text": text, ...more }), new Attributes([]));
+function read(text, system = "postgresql", more = {}) {
+  const [decode] = json.decode(
+    Buffer.from(jsonRequest([jsonSpan({ "db.system.name": system, "db.query.text": text, ...more })])),
+  );
+  const span = readSpan(decode());
+  vetReplay(span);
+  return span;
+}
 
 test.each([
   ["ALTER ROLE bob PASSWORD 'hunter2'", "refused"],

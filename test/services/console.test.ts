@@ -130,7 +130,7 @@ describe("over a known history", async () => {
     ["/?range=2y", 400, "range must be one of"],
     ["/?from=2027-02-30T00:00", 400, "from must be a time in UTC"],
     ["/?from=2020-01-02T00:00&to=2020-01-01T00:00", 400, "from must be before"],
-    ["/?table=%00", 200, "No query was recorded"],
+    ["/?table=a%00", 200, "No query was recorded"],
     ["/queries/nothing", 200, "No text has come"],
     ["/incidents/7", 404, "There is no incident 7"],
     ["/panels/nothing.csv", 404, "no such panel"],

@@ -1,12 +1,14 @@
 import { randomBytes } from "node:crypto";
+import fc from "fast-check";
 import { sql } from "kysely";
 import { afterAll, beforeEach, describe, expect, inject, test } from "vitest";
-import { asCandidate } from "../../src/collector/sampling.js";
+import { candidatesAmong } from "../../src/collector/sampling.js";
+import { storable } from "../../src/core/text.js";
 import { Inconclusive, outcome } from "../../src/core/verdict.js";
 import { migrate } from "../../src/migrations/migrate.js";
 import { openStore } from "../../src/store/open.js";
 import { claimSamples, holdSamples, releaseSamples } from "../../src/store/queue.js";
-import { recordSpans } from "../../src/store/record-spans.js";
+import { SpanRecorder } from "../../src/store/record-spans.js";
 import { recordVerdicts } from "../../src/store/record-verdicts.js";
 import { readReplayability } from "../../src/store/replayability.js";
 import { readStatus } from "../../src/store/status.js";
@@ -36,12 +38,8 @@ const span = (fields = {}) => ({
   ...fields,
 });
 
-const record = (spans, rate = 0) =>
-  recordSpans(
-    store,
-    spans.map((one) => asCandidate(one, { rate, cooldownSeconds: HOUR })),
-    HOUR,
-  );
+const record = (spans, rate = 0, recorder = new SpanRecorder(store, HOUR)) =>
+  recorder.record(spans, candidatesAmong(spans, rate, new Map(), recorder));
 const rowsOf = (table) => store.selectFrom(table).selectAll().execute();
 const sampledIds = async () => (await rowsOf("prunewatch.samples")).map(({ span_id }) => span_id).sort();
 const hoursAgo = (hours) => new Date(Date.now() - hours * HOUR * 1000);
@@ -89,6 +87,42 @@ describe("spans", () => {
     ]);
   });
 
+  test("come back from a binary COPY as they went in", async () => {
+    const text = fc.string({ unit: "binary" }).map(storable);
+    const count = fc.maxSafeNat();
+    const fields = fc.record({
+      service: text,
+      columns: fc.array(text),
+      bytesOpened: count,
+      rowsSurviving: fc.array(count),
+      durationMs: fc.double({ min: 0, noNaN: true, noDefaultInfinity: true }),
+      failed: fc.boolean(),
+    });
+    const spans = fc.sample(fields, { seed: 3, numRuns: 300 }).map((one) => span(one));
+    await record(spans);
+    const rows = new Map((await rowsOf("prunewatch.spans")).map((row) => [row.span_id, row]));
+    for (const one of spans) {
+      const row = rows.get(one.spanId);
+      expect([
+        row.service,
+        row.columns,
+        row.bytes_opened,
+        row.rows_surviving.map(Number),
+        row.duration_ms,
+        row.failed,
+        row.started_at,
+      ]).toEqual([
+        one.service,
+        one.columns,
+        one.bytesOpened,
+        one.rowsSurviving,
+        one.durationMs,
+        one.failed,
+        one.startedAt,
+      ]);
+    }
+  });
+
   test("count once when they are resent, in one batch or in many at once", async () => {
     const spans = times(200, (index) => span({ queryHash: `q${index % 20}` }));
     await Promise.all([record([...spans, ...spans], 1), record(spans.toReversed(), 1), record(spans.slice(50), 1)]);
@@ -123,8 +157,10 @@ describe("samples", () => {
       span({ ...kind, startedAt: hoursAgo(3) }),
     );
     const afterCooldown = span({ startedAt: hoursAgo(1.5) });
-    await record([span({ startedAt: hoursAgo(2.9) }), ...firsts]);
-    await record([span({ startedAt: hoursAgo(2.5) }), afterCooldown, span({ startedAt: hoursAgo(1.4) })]);
+    const recorder = new SpanRecorder(store, HOUR);
+    await record([span({ startedAt: hoursAgo(2.9) }), ...firsts], 0, recorder);
+    await record([span({ startedAt: hoursAgo(2.6) })]);
+    await record([span({ startedAt: hoursAgo(2.5) }), afterCooldown, span({ startedAt: hoursAgo(1.4) })], 0, recorder);
     expect(await sampledIds()).toEqual([...firsts, afterCooldown].map(({ spanId }) => spanId).sort());
   });
 

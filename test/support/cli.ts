@@ -34,5 +34,6 @@ export async function serve(location, ...extra) {
     child.kill(signal);
     return (await exited)[0];
   };
-  return { url: JSON.parse(first).url, log, stop };
+  const { url, grpcUrl } = JSON.parse(first);
+  return { url, grpcUrl, pid: child.pid, log, stop };
 }

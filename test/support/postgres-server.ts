@@ -38,7 +38,7 @@ export async function startPostgres({ replicaOf = undefined } = {}) {
     stop();
     rmSync(folder, { recursive: true, force: true });
   };
-  return { url: `postgres://postgres@127.0.0.1:${port}/postgres`, start, stop, remove };
+  return { url: `postgres://postgres@127.0.0.1:${port}/postgres`, user, start, stop, remove };
 }
 
 export default async function setup({ provide }) {

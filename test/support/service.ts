@@ -20,6 +20,7 @@ async function start(
     retention: DEFAULT_RETENTION,
     host: "127.0.0.1",
     port: 0,
+    grpcPort: 0,
     tokens,
     backfills: { signingKey: folder && join(folder, "signing-key.pem"), ...backfills },
   };
@@ -36,7 +37,7 @@ export async function startCollector(folder, options?) {
     const reconciler = new Reconciler(service.store, config.sources, quiet);
     await untilQueueIsEmpty(service.store).finally(() => reconciler.stop());
   };
-  return { ...service, reconcile };
+  return { ...service, config, reconcile };
 }
 
 export function untilQueueIsEmpty(store) {

@@ -1,7 +1,6 @@
 import { createServer } from "node:http";
 import { buffer } from "node:stream/consumers";
 import { shutdown } from "../../src/client/index.js";
-import { Attributes } from "../../src/collector/otlp/attributes.js";
 import { protobuf } from "../../src/collector/otlp/protobuf.js";
 import { readSpan } from "../../src/collector/read-span.js";
 import { listenOnLoopback } from "./ports.js";
@@ -12,9 +11,7 @@ export async function startSpanSink() {
   const headers = [];
   const server = createServer(async (request, response) => {
     headers.push(request.headers);
-    for (const { decode, resourceAttributes } of protobuf.decode(await buffer(request))) {
-      spans.push(readSpan(decode(), new Attributes(resourceAttributes)));
-    }
+    for (const decode of protobuf.decode(await buffer(request))) spans.push(readSpan(decode()));
     response.end();
   });
   const url = `http://127.0.0.1:${await listenOnLoopback(server)}`;

@@ -25,6 +25,8 @@ export interface Config {
   backfills?: { signingKey?: string; abandonAfterSeconds?: number };
   host: string;
   port: number;
+  /** Absent where gRPC is not served. */
+  grpcPort?: number;
   tokens: ConfigFile["tokens"];
 }
 
@@ -51,6 +53,7 @@ export function loadConfig(file = existsSync(DEFAULT_FILE) ? DEFAULT_FILE : unde
     },
     host,
     port,
+    grpcPort: listen.grpc_port,
     tokens,
   };
 }

@@ -145,7 +145,7 @@ export const fileSchema = section({
     signing_key: text.optional(),
     abandon_after: duration("7d", 1, 365 * DAY, "from 1s to 365d").optional(),
   }).default({}),
-  listen: section({ host: text.optional(), port: port.optional() }).default({}),
+  listen: section({ host: text.optional(), port: port.optional(), grpc_port: port.optional() }).default({}),
   tokens: z
     .array(
       section({

@@ -3,8 +3,7 @@ import type { Context, MiddlewareHandler } from "hono";
 import { HTTPException } from "hono/http-exception";
 import { secureHeaders } from "hono/secure-headers";
 import { auth } from "hono/utils/basic-auth";
-import { TRACES_PATH } from "../../collector/otlp/http.js";
-import { TRINO_EVENTS_PATH } from "../../collector/trino/routes.js";
+import { COLLECTOR_PATHS } from "../../collector/routes.js";
 import { ROLES, requireRole } from "../../dashboards/caller.js";
 import type { Config } from "../config/config.js";
 import { isLoopback } from "./loopback.js";
@@ -19,7 +18,7 @@ const digest = (token: string): Buffer => hash("sha256", token, "buffer");
  */
 export function refuseWebPages(tokens: Config["tokens"]): MiddlewareHandler {
   return async (context, next) => {
-    const host = context.req.header("Host") ?? "";
+    const host = context.req.header("Host") ?? new URL(context.req.url).host;
     const origin = context.req.header("Origin");
     if (tokens.length === 0 && !isLoopback(host.replace(/:\d+$/, ""))) {
       throw new HTTPException(403, { message: "Without tokens, the service answers only to localhost." });
@@ -68,7 +67,7 @@ export function identifyCaller(tokens: Config["tokens"]): MiddlewareHandler {
     const roles = matches.map(({ role }) => role);
     if (roles.some((role) => role !== "send")) roles.push("read");
     context.set("caller", { name: matches[0]?.name, roles });
-    requireRole(context, [TRACES_PATH, TRINO_EVENTS_PATH].includes(context.req.path) ? "send" : "read");
+    requireRole(context, COLLECTOR_PATHS.includes(context.req.path) ? "send" : "read");
     return next();
   };
 }

@@ -2,10 +2,10 @@ import { type Context, Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { HTTPException } from "hono/http-exception";
 import { sql } from "kysely";
-import { collect } from "../../collector/collector.js";
-import type { EncodedSpan, ExportResponse } from "../../collector/otlp/encoding.js";
-import { errorResponse, otlpRoutes } from "../../collector/otlp/http.js";
-import { trinoRoutes } from "../../collector/trino/routes.js";
+import { Collector } from "../../collector/collector.js";
+import { grpcError, isGrpc } from "../../collector/otlp/grpc.js";
+import { errorResponse } from "../../collector/otlp/http.js";
+import { collectorRoutes } from "../../collector/routes.js";
 import { messageOf } from "../../core/errors.js";
 import type { Log } from "../../core/log.js";
 import { adviceRoutes } from "../../dashboards/advice.js";
@@ -33,13 +33,14 @@ function refuseBody(): never {
 }
 
 function refuse(context: Context, error: HTTPException): Response | Promise<Response> {
-  return (isBrowser(context) ? renderError : errorResponse)(context, error);
+  if (error.status === 429 || error.status === 503) context.header("Retry-After", RETRY_AFTER_SECONDS);
+  return (isGrpc(context) ? grpcError : isBrowser(context) ? renderError : errorResponse)(context, error);
 }
 
 export type Part = "collector" | "reconciler" | "dashboards";
 
 export function createApp(store: Store, config: Config, runs: (part: Part) => boolean, log: Log): Hono {
-  const { sources, sampling, tokens } = config;
+  const { sources, tokens } = config;
   const signer = new Signer(config.backfills?.signingKey);
   const app = new Hono()
     .use(refuseWebPages(tokens), confinePages)
@@ -62,17 +63,13 @@ export function createApp(store: Store, config: Config, runs: (part: Part) => bo
     .route("/", consoleRoutes(store))
     .route("/", rowGroupRoutes(sources))
     .route("/", apiRoutes(store));
-  if (runs("collector")) {
-    const take = (spans: EncodedSpan[]): Promise<ExportResponse> => collect(spans, { store, sources, sampling });
-    app.route("/", otlpRoutes(take)).route("/", trinoRoutes(take));
-  }
+  if (runs("collector")) app.route("/", collectorRoutes(new Collector(store, config)));
   return app
     .notFound((context) => refuse(context, new HTTPException(404, { message: "There is nothing at this path." })))
     .onError((error, context) => {
       if (error instanceof HTTPException) return refuse(context, error);
       log.error({ error: messageOf(error), path: context.req.path }, "a request failed");
       // Exporters retry a 503, and drop their spans on a 500.
-      context.header("Retry-After", RETRY_AFTER_SECONDS);
       return refuse(context, new HTTPException(503, { message: "The store is not available. Try again." }));
     });
 }

@@ -1,83 +1,81 @@
-import { OLDER_NAMES } from "../../core/attributes.js";
-import { isRecord } from "../../core/json.js";
-import { storable } from "../../core/text.js";
+import { Attribute, OLDER_NAMES } from "../../core/attributes.js";
 
 export const MAX_LABEL_LENGTH = 512;
-const MAX_LIST_LENGTH = 10_000;
+export const MAX_LIST_LENGTH = 10_000;
+const MAX_ATTRIBUTES = 10_000;
 
-/** Protobuf strings are decoded here, so that broken UTF-8 in an attribute that is not read costs nothing. */
-const textOf = (value: unknown): unknown => (Buffer.isBuffer(value) ? value.toString() : value);
+const NAMES: string[] = [...Object.values(Attribute), ...Object.values(OLDER_NAMES)];
+const SLOTS = new Map(NAMES.map((name, slot) => [name, slot]));
+const OLDER_SLOTS = NAMES.map((name) => slotOf(OLDER_NAMES[name] ?? name));
 
-/** Reads a list of OTLP `KeyValue`s. A value of the wrong type throws, with a message for the sender. */
+/** Where each attribute's value is kept. */
+export const Slot = Object.fromEntries(Object.entries(Attribute).map(([key, name]) => [key, slotOf(name)])) as Record<
+  keyof typeof Attribute,
+  number
+>;
+
+/** -1 for an attribute that is never read. */
+export function slotOf(name: string): number {
+  return SLOTS.get(name) ?? -1;
+}
+
+export function requireFewAttributes(count: number): void {
+  if (count > MAX_ATTRIBUTES) throw new Error(`a span or resource may have at most ${MAX_ATTRIBUTES} attributes`);
+}
+
+/** The attributes that prunewatch knows. A value of the wrong type throws when it is read, with a message for the sender. */
 export class Attributes {
-  private readonly values = new Map<unknown, unknown>();
+  /** By slot. Text is fit to be stored, and a list may be shared with other spans. */
+  readonly values: unknown[] = new Array(NAMES.length);
 
-  constructor(keyValues: unknown) {
-    const list = keyValues ?? [];
-    if (!Array.isArray(list) || !list.every(isRecord))
-      throw new Error("attributes must be an array of key-value pairs");
-    for (const { key, value } of list) this.values.set(textOf(key), value);
-  }
-
-  text(name: string): string | undefined {
-    return this.read(name, asText);
+  text(slot: number): string | undefined {
+    const value = this.get(slot);
+    return value === undefined ? undefined : asText(value, slot);
   }
 
   /** Short text that is stored as it is. */
-  label(name: string): string | undefined {
-    return this.read(name, asLabel);
+  label(slot: number): string | undefined {
+    const text = this.text(slot);
+    return text && text.length > MAX_LABEL_LENGTH ? refuse(slot, `at most ${MAX_LABEL_LENGTH} characters`) : text;
   }
 
-  count(name: string): number | undefined {
-    return this.read(name, asCount);
+  count(slot: number): number | undefined {
+    const value = this.get(slot);
+    return value === undefined || isCount(value) ? value : refuse(slot, COUNT);
   }
 
-  texts(name: string): string[] | undefined {
-    return this.read(name, (value) => asList(value).map(asText).map(storable));
+  texts(slot: number): string[] | undefined {
+    const list = this.list(slot);
+    return list === undefined || list.every(isText) ? list : list.map((item) => asText(item, slot));
   }
 
-  counts(name: string): number[] | undefined {
-    return this.read(name, (value) => asList(value).map(asCount));
+  counts(slot: number): number[] | undefined {
+    const list = this.list(slot);
+    return list === undefined || list.every(isCount) ? list : refuse(slot, COUNT);
   }
 
-  private read<T>(name: string, convert: (value: unknown) => T): T | undefined {
-    const stored = this.values.get(name) ?? this.values.get(OLDER_NAMES[name] ?? name) ?? {};
-    try {
-      const value = unwrap(stored);
-      return value === undefined || value === "" ? undefined : convert(value);
-    } catch (error) {
-      throw new Error(`${name} must be ${(error as Error).message}`);
-    }
+  private list(slot: number): unknown[] | undefined {
+    const value = this.get(slot);
+    if (!Array.isArray(value)) return value === undefined ? undefined : [value];
+    return value.length > MAX_LIST_LENGTH ? refuse(slot, `a list of at most ${MAX_LIST_LENGTH} items`) : value;
+  }
+
+  private get(slot: number): unknown {
+    const value = this.values[slot] ?? this.values[OLDER_SLOTS[slot] as number];
+    return isText(value) && value.length === 0 ? undefined : value;
   }
 }
 
-/** An `AnyValue` has one member set, or none. */
-function unwrap(anyValue: unknown): unknown {
-  if (!isRecord(anyValue)) throw new Error('a typed value, such as {"stringValue": …}');
-  const [kind, value] =
-    Object.entries(anyValue).find(([key, member]) => key.endsWith("Value") && member !== null) ?? [];
-  if (kind === "intValue" || kind === "doubleValue") return Number(String(value) || Number.NaN);
-  return kind === "arrayValue" && isRecord(value) ? (value.values ?? []) : textOf(value);
+const COUNT = "a whole number from 0 to 2^53 - 1";
+
+const isText = (value: unknown): value is string => typeof value === "string";
+const isCount = (value: unknown): value is number => Number.isSafeInteger(value) && (value as number) >= 0;
+
+function asText(value: unknown, slot: number): string {
+  if (isText(value)) return value;
+  return Number.isFinite(value) ? String(value) : refuse(slot, "a string");
 }
 
-function asText(value: unknown): string {
-  if (typeof value === "string" || Number.isFinite(value)) return String(value);
-  throw new Error("a string");
-}
-
-function asLabel(value: unknown): string {
-  const text = asText(value);
-  if (text.length > MAX_LABEL_LENGTH) throw new Error(`at most ${MAX_LABEL_LENGTH} characters`);
-  return storable(text);
-}
-
-function asCount(value: unknown): number {
-  if (typeof value === "number" && Number.isSafeInteger(value) && value >= 0) return value;
-  throw new Error("a whole number from 0 to 2^53 - 1");
-}
-
-function asList(value: unknown): unknown[] {
-  if (!Array.isArray(value)) return [value];
-  if (value.length > MAX_LIST_LENGTH) throw new Error(`a list of at most ${MAX_LIST_LENGTH} items`);
-  return value.map(unwrap);
+function refuse(slot: number, expected: string): never {
+  throw new Error(`${NAMES[slot]} must be ${expected}`);
 }

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import type { PGlite } from "@electric-sql/pglite";
 import type { PostgresPool, PostgresPoolClient } from "kysely";
 import { Mutex } from "../../core/mutex.js";
+import { isCopy } from "../binary-copy.js";
 import { openDurablePglite } from "./durable-pglite.js";
 import { lockFolder } from "./lock.js";
 
@@ -38,7 +39,9 @@ export async function openEmbeddedPool(folder: string): Promise<PostgresPool> {
 
 function clientOf(pglite: PGlite, release: () => void): PostgresPoolClient {
   const query = async (sql: string, parameters: unknown[]): Promise<object> => {
-    const { rows, affectedRows } = await pglite.query(sql, parameters);
+    const { rows, affectedRows } = isCopy(sql)
+      ? await pglite.query(sql.replace("STDIN", "'/dev/blob'"), [], { blob: new Blob(parameters as Buffer[]) })
+      : await pglite.query(sql, parameters);
     return { rows, rowCount: affectedRows ?? 0, command: "UPDATE" };
   };
   return { query: query as PostgresPoolClient["query"], release };
