@@ -20,8 +20,8 @@ const TARGET_MS = 5000;
 /** The whole service with default budgets, under a steady load whose samples are rerun on real tables. */
 export async function pagingUnderLoad(scratch: string, spansPerSecond: number): Promise<Figure> {
   const webhook = createServer(async (request, response) => {
-    const { alert, table } = JSON.parse(await text(request)).metadata.event_payload;
-    webhook.emit(`${alert} ${table}`);
+    const notice = JSON.parse(await text(request));
+    webhook.emit(`${notice.metadata.event_payload.alert} ${/faulty_\d+/.exec(notice.text)}`);
     response.end();
   });
   const faulty = PLANTED_AT_SECONDS.map((second) => `faulty_${second}`);
