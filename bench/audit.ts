@@ -23,6 +23,7 @@ export const auditBenchmark: Benchmark = async (scratch) => {
   // DuckDB gives a bloom filter to each chunk with a dictionary, so this gives one to all of them.
   const filtered = await writeOrders(at("filtered"), ROWS_PER_FILE, `DICTIONARY_SIZE_LIMIT ${ROWS_PER_FILE}`);
   const zstd = await writeOrders(at("zstd"), ROWS_PER_FILE, "WRITE_BLOOM_FILTER false, COMPRESSION zstd");
+  const deltas = await writeOrders(at("deltas"), ROWS_PER_FILE, "WRITE_BLOOM_FILTER false, PARQUET_VERSION v2");
   const indexed = await writeWithPageIndex(plain, at("indexed"));
   const small = await writeOrders(at("small"), 100, "WRITE_BLOOM_FILTER false");
 
@@ -46,7 +47,8 @@ export const auditBenchmark: Benchmark = async (scratch) => {
     await versus("audit_zstd", tableOf(zstd, at("zstd-footers"), 10), 3),
     await writtenByPyarrow("audit_pyarrow_defaults"),
     await versus("audit_page_index", tableOf(indexed, at("page-indexes"), 10), 3),
-    await alone("audit_bloom_filters", tableOf(filtered, at("bloom-filters"), 10)),
+    await versus("audit_delta_encodings", tableOf(deltas, at("delta-encodings"), 10), 3),
+    await versus("audit_bloom_filters", tableOf(filtered, at("bloom-filters"), 10), 3),
     await versus("audit_10000_small_files", tableOf(small, at("small-files"), 10_000), 1),
     await memory(table, tableOf(plain, at("tenfold"), 100, "link")),
   ];

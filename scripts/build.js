@@ -1,5 +1,6 @@
 import { spawnSync } from "node:child_process";
 import { chmodSync, cpSync, rmSync } from "node:fs";
+import { build } from "rolldown";
 
 const BROWSER = "dashboards/console/browser";
 
@@ -9,3 +10,13 @@ if (status !== 0) process.exit(status ?? 1);
 cpSync(`src/${BROWSER}`, `dist/${BROWSER}`, { recursive: true, filter: (path) => !/\.(ts|json)$/.test(path) });
 cpSync("src/engines/pyarrow/bridge.py", "dist/engines/pyarrow/bridge.py");
 chmodSync("dist/cli/main.js", 0o755);
+
+// Loading its modules one by one, on each thread, took a tenth of an audit's time. Only plain data leaves these two.
+// esbuild would turn each `const` into a `var`, which V8 does not fold into the decoders' loops.
+const BUNDLED = ["cli/commands/audit", "metadata/jobs/worker"];
+await build({
+  input: Object.fromEntries(BUNDLED.map((name) => [name, `./dist/${name}.js`])),
+  external: /^[^./]/,
+  platform: "node",
+  output: { dir: "dist", chunkFileNames: "bundled/[name].js" },
+});

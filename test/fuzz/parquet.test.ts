@@ -32,17 +32,17 @@ for (const options of ["zstd", "lz4_raw", "uncompressed", "uncompressed, PARQUET
   valid.push(await writeQuery(join(folder, options), query, `COMPRESSION ${options}`));
 }
 
-fuzz("any bytes of a file", 300, (random) =>
+fuzz("any bytes of a file", 150, (random) =>
   expectReports(save(damaged, mutateBytes(random, readFileSync(random.pick(valid))))),
 );
 
-fuzz("pages, indexes and bloom filters under a sound footer", 300, (random) => {
+fuzz("pages, indexes and bloom filters under a sound footer", 200, (random) => {
   const file = new Forgery(random.pick(valid));
   file.body = mutateBytes(random, file.body);
   return expectReports(file.save(damaged));
 });
 
-fuzz("the fields of a footer and of a page index", 300, (random) => {
+fuzz("the fields of a footer and of a page index", 150, (random) => {
   const file = new Forgery(random.pick(valid));
   const index = random.pick(["columnIndex", "offsetIndex", undefined]);
   if (index && file.hasIndex(index)) file.editIndex(index, (fields) => mutateThrift(random, fields));

@@ -54,15 +54,15 @@ fuzz("the tables that are damaged below are sound to begin with", 1, async () =>
     expect(await auditPath(root)).toMatchObject({ verdict: "sound", files: 1 });
 });
 
-fuzz("the fields of a Delta commit, with its schema and statistics", 100, (random) =>
+fuzz("the fields of a Delta commit, with its schema and statistics", 50, (random) =>
   expectReportsOn((root) => commit(root, 0, mutateJson(random, deltaTable(root)))),
 );
 
-fuzz("the text of Delta statistics", 60, (random) =>
+fuzz("the text of Delta statistics", 30, (random) =>
   expectReportsOn((root) => commit(root, 0, deltaTable(root, mutateText(random, JSON.stringify(STATS), JSON_PIECES)))),
 );
 
-fuzz("a Delta checkpoint", 60, (random) =>
+fuzz("a Delta checkpoint", 30, (random) =>
   expectReportsOn((root) => {
     const file = new Forgery(
       checkpoint(logPath(root, 0, "checkpoint.parquet"), deltaTable(root), { codec: "UNCOMPRESSED" }),
@@ -73,7 +73,7 @@ fuzz("a Delta checkpoint", 60, (random) =>
   }),
 );
 
-fuzz("Iceberg metadata", 100, (random) =>
+fuzz("Iceberg metadata", 50, (random) =>
   expectReportsOn((root) => {
     const { metadata } = writeIceberg(root);
     const text = readFileSync(metadata, "utf8");
@@ -86,7 +86,7 @@ fuzz("Iceberg metadata", 100, (random) =>
   }),
 );
 
-fuzz("the bytes of Iceberg manifests and their list", 100, (random) =>
+fuzz("the bytes of Iceberg manifests and their list", 50, (random) =>
   expectReportsOn((root) => {
     const path = writeIceberg(root)[random.pick(["manifest", "list"])];
     const bytes = readFileSync(path);

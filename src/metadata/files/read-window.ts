@@ -1,5 +1,6 @@
 import { corrupt, Unreadable } from "../auditor/unreadable.js";
 import type { ByteSource } from "./byte-source.js";
+import { release } from "./release.js";
 
 /** No size that a file states is allocated beyond this. */
 export const LARGEST_PIECE = 2 ** 30;
@@ -42,18 +43,26 @@ export class ReadWindow {
     return (await this.borrow(offset, length)).slice();
   }
 
+  /** For a caller that goes through many files. What was borrowed is gone after it. */
+  close(): void {
+    release(this.buffer);
+  }
+
   private async moveTo(offset: number, length: number): Promise<void> {
     checkPieceSize(length);
     const overlaps = offset >= this.start && offset < this.end;
     const kept = overlaps ? this.buffer.subarray(offset - this.start, this.end - this.start) : new Uint8Array(0);
-    if (length > this.buffer.length) {
+    const old = this.buffer;
+    if (length > old.length) {
       this.buffer = new Uint8Array(Buffer.allocUnsafeSlow(Math.min(this.size, Math.ceil(length * 1.25))).buffer);
     }
+    const keptLength = kept.length;
     this.buffer.set(kept);
+    if (old !== this.buffer) release(old);
     // Holds nothing if the read fails.
     this.end = this.start = offset;
-    await this.source.read(this.buffer.subarray(kept.length, length), offset + kept.length);
+    await this.source.read(this.buffer.subarray(keptLength, length), offset + keptLength);
     this.end = offset + length;
-    this.bytesRead += length - kept.length;
+    this.bytesRead += length - keptLength;
   }
 }

@@ -39,6 +39,7 @@ export class ShareAuditor {
         await auditChunks(share, await this.footerOf(job, window), window, result);
       } finally {
         result.bytes_read = window.bytesRead;
+        window.close();
       }
     }).catch((error: unknown) => new Notebook(result, originOf(job, null)).skip(obstacleOf(error)));
     return result;

@@ -1,6 +1,6 @@
 import { nothingObserved, type Observed, type Witness, widen } from "../auditor/observed.js";
 import { corrupt } from "../auditor/unreadable.js";
-import type { Decompress } from "./decoding/codecs.js";
+import { type Decompress, recycle } from "./decoding/codecs.js";
 import { openDataPage, type StoredPage } from "./decoding/data-page.js";
 import { Dictionary } from "./decoding/dictionary.js";
 import { extremesOf } from "./decoding/extremes.js";
@@ -62,7 +62,13 @@ export class PageScanner {
       const values = read(count);
       if (values.count > 0) this.observe(values, levels, observed);
     }
+    recycle(encoded);
     return { observed, continuesRow: levels.continuesRow };
+  }
+
+  /** After the last page. */
+  finish(): void {
+    if (this.dictionary) recycle(this.dictionary.page);
   }
 
   protected onLevels?(levels: PageLevels, count: number): void;

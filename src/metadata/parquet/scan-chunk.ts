@@ -76,5 +76,6 @@ export async function scanPages(window: ReadWindow, chunk: Chunk, scanner: PageS
     }
     offset += size;
   }
+  scanner.finish();
   return { observed, pages, denied: scanner.denied, outsideDictionary };
 }

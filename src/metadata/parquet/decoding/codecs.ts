@@ -3,6 +3,7 @@ import { brotliDecompressSync, gunzipSync } from "node:zlib";
 import { firstLineOf } from "../../../core/errors.js";
 import { corrupt, Unreadable } from "../../auditor/unreadable.js";
 import { checkPieceSize } from "../../files/read-window.js";
+import { release, SMALLEST_RELEASED } from "../../files/release.js";
 import { Cursor, viewOf } from "../format/cursor.js";
 import { zstdSizeRange } from "./zstd-frames.js";
 
@@ -51,6 +52,8 @@ function zlibOptions(size: number): { maxOutputLength: number; chunkSize: number
   return { maxOutputLength: size, chunkSize: Math.min(size + 64, 2 ** 22) };
 }
 
+const LARGEST_COPIED = 2 ** 24;
+const releasable = new WeakSet<ArrayBufferLike>();
 let snappy: typeof import("snappy") | undefined;
 
 export function expandSnappy(input: Uint8Array): Uint8Array {
@@ -58,7 +61,16 @@ export function expandSnappy(input: Uint8Array): Uint8Array {
   if (size > input.length * HIGHEST_LZ_RATIO) throw wrongSize();
   checkPieceSize(size);
   snappy ??= loaded<typeof import("snappy")>("snappy");
-  return snappy.uncompressSync(input) as Buffer;
+  // The library's own buffer cannot be released, and a copy costs less than fresh memory does.
+  const copyOutputData = size >= SMALLEST_RELEASED && size <= LARGEST_COPIED;
+  const output = snappy.uncompressSync(input, { copyOutputData }) as Buffer;
+  if (copyOutputData) releasable.add(output.buffer);
+  return output;
+}
+
+/** Says that a codec's output, of which `bytes` is a part, is no longer needed. */
+export function recycle(bytes: Uint8Array): void {
+  if (releasable.delete(bytes.buffer)) release(bytes);
 }
 
 let lz4: typeof import("lz4-napi") | undefined;

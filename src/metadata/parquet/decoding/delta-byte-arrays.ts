@@ -1,7 +1,7 @@
 import { corrupt } from "../../auditor/unreadable.js";
 import { checkPieceSize } from "../../files/read-window.js";
 import { EndOfBytes, viewOf } from "../format/cursor.js";
-import { DeltaReader, integers } from "./delta.js";
+import { DeltaReader, words } from "./delta.js";
 import { sharedEnds, sharedStarts, type ValueReader, Values } from "./values.js";
 
 /** DELTA_LENGTH_BYTE_ARRAY: all the lengths, then all the bytes. */
@@ -16,11 +16,11 @@ export function deltaLengthReader(bytes: Uint8Array): ValueReader {
   };
 }
 
-/** Places values of the lengths in `integers` side by side, and returns the offset after the last. */
+/** Places values of the lengths in `words` side by side, and returns the offset after the last. */
 function layOut(count: number, from: number, size: number): number {
   let offset = from;
   for (let i = 0; i < count; i++) {
-    const length = integers.getInt32(i * 4, true);
+    const length = words[i] as number;
     if (length < 0) throw corrupt("a length is negative");
     if (length > size - offset) throw new EndOfBytes();
     sharedStarts[i] = offset;
@@ -57,7 +57,7 @@ export function deltaPrefixReader(bytes: Uint8Array, width: number): ValueReader
 function joinedSize(count: number, previousLength: number, width: number): number {
   let size = previousLength;
   for (let i = 0, length = previousLength; i < count; i++) {
-    const prefix = integers.getInt32(i * 4, true);
+    const prefix = words[i] as number;
     if (prefix < 0 || prefix > length) throw corrupt("a value shares more bytes than the one before it has");
     length = prefix + (sharedEnds[i] as number) - (sharedStarts[i] as number);
     if (width > 0 && length !== width) throw corrupt("a fixed-length value has another length");
@@ -70,7 +70,7 @@ function joinedSize(count: number, previousLength: number, width: number): numbe
 /** The shared offsets are those of the suffixes before, and those of the whole values after. */
 function join(view: DataView, count: number, previousLength: number, suffixesAt: number): void {
   for (let i = 0, before = 0, start = previousLength, suffixAt = suffixesAt; i < count; i++) {
-    const prefix = integers.getInt32(i * 4, true);
+    const prefix = words[i] as number;
     const suffix = (sharedEnds[i] as number) - (sharedStarts[i] as number);
     copy(view, before, start, prefix);
     copy(view, suffixAt, start + prefix, suffix);

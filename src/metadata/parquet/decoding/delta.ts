@@ -26,7 +26,7 @@ function readZigzag64(cursor: Cursor): Halves {
 const carryOf = (a: number, b: number): number => ((a & b) | ((a | b) & ~(a + b))) >>> 31;
 
 const integerBytes = new Uint8Array(BATCH * 8);
-export const integers = viewOf(integerBytes);
+export const words = new Int32Array(integerBytes.buffer);
 
 /** DELTA_BINARY_PACKED: blocks of miniblocks, each of bit-packed differences from the block's smallest. */
 export class DeltaReader {
@@ -66,7 +66,7 @@ export class DeltaReader {
     return this.cursor.rest();
   }
 
-  /** Fills `integers` with little-endian integers of `size` bytes, 4 or 8. */
+  /** Fills `words` with integers of `size` bytes, 4 or 8. */
   read(size: number, count: number): void {
     if (count > this.unread) throw new EndOfBytes();
     this.unread -= count;
@@ -74,6 +74,7 @@ export class DeltaReader {
       if (this.leftInMiniblock === 0) this.startMiniblock();
       const length = Math.min(this.leftInMiniblock, count - filled);
       if (size === 4) this.sum32Bits(filled, filled + length);
+      else if (this.staysInLowHalf(length)) this.sumLowHalves(filled, filled + length);
       else this.sum64Bits(filled, filled + length);
       this.bit += length * this.width;
       this.leftInMiniblock -= length;
@@ -88,7 +89,29 @@ export class DeltaReader {
     let { low } = this.last;
     for (let i = from, bit = this.bit; i < to; i++, bit += width) {
       low = (low + least + bitsAt(view, size, base, bit, lowWidth)) | 0;
-      integers.setInt32(i * 4, low, true);
+      words[i] = low;
+    }
+    this.last.low = low;
+  }
+
+  /** Whether the next differences are small and not negative, cannot carry, and can each be had from one load. */
+  private staysInLowHalf(count: number): boolean {
+    const { width, minDelta, last } = this;
+    if (width > 25 || minDelta.high !== 0 || this.base + ((this.bit + count * width) >> 3) + 4 > this.size)
+      return false;
+    return (last.low >>> 0) + count * ((minDelta.low >>> 0) + (1 << width)) < 2 ** 32;
+  }
+
+  private sumLowHalves(from: number, to: number): void {
+    const { view, base, width } = this;
+    const mask = ~(-1 << width);
+    const least = this.minDelta.low | 0;
+    const high = this.last.high | 0;
+    let low = this.last.low | 0;
+    for (let i = from, bit = this.bit; i < to; i++, bit = (bit + width) | 0) {
+      low = (low + least + ((view.getInt32((base + (bit >> 3)) | 0, true) >> (bit & 7)) & mask)) | 0;
+      words[i << 1] = low;
+      words[(i << 1) | 1] = high;
     }
     this.last.low = low;
   }
@@ -104,8 +127,8 @@ export class DeltaReader {
       const step = (leastLow + lowBits) | 0;
       high = (high + leastHigh + highBits + carryOf(leastLow, lowBits) + carryOf(low, step)) | 0;
       low = (low + step) | 0;
-      integers.setInt32(i * 8, low, true);
-      integers.setInt32(i * 8 + 4, high, true);
+      words[2 * i] = low;
+      words[2 * i + 1] = high;
     }
     this.last.low = low;
     this.last.high = high;

@@ -28,7 +28,12 @@ export class Dictionary {
   private indicesRead = 0;
   private readonly width: number;
 
-  constructor(page: Uint8Array, size: number, { physical, width, layout }: ColumnType, onlyExtremes: boolean) {
+  constructor(
+    readonly page: Uint8Array,
+    size: number,
+    { physical, width, layout }: ColumnType,
+    onlyExtremes: boolean,
+  ) {
     const bytes = physical === "BOOLEAN" ? plainBooleanReader(page)(Math.min(size, 2)).bytes.slice(0, 2) : page;
     if (size * (width || 4) > bytes.length) throw new EndOfBytes();
     if (width > 0) {

@@ -1,5 +1,6 @@
 import type { Layout } from "../format/column-type.js";
 import { compareBytes, sharedWordBytes, sortKey } from "./byte-order.js";
+import { type IntegerLayout, scanOfIntegers } from "./integer-order.js";
 import { float16 } from "./scalar-of.js";
 import type { Values } from "./values.js";
 
@@ -13,8 +14,6 @@ export interface Extremes {
   firstNan: number;
 }
 
-const SIGN_BIT = 1 << 31;
-
 /** Made before a loop, not after it: V8 compiles a long loop while it runs, and would bail out at its end every time. */
 function startAt(index: number): Extremes {
   return { min: index, max: index, nans: 0, firstNan: -1 };
@@ -25,10 +24,9 @@ export function extremesOf(values: Values, layout: Layout): Extremes {
   switch (layout) {
     case "int32":
     case "uint32":
-      return of32Bits(values, layout === "uint32" ? SIGN_BIT : 0);
     case "int64":
     case "uint64":
-      return of64Bits(values, layout === "uint64" ? SIGN_BIT : 0);
+      return ofIntegers(values, layout);
     case "float16":
       return ofFloats(values, 2);
     case "float32":
@@ -43,47 +41,6 @@ export function extremesOf(values: Values, layout: Layout): Extremes {
     case "int96":
       return byComparing(values, compareInt96);
   }
-}
-
-/** Flipping the sign bit turns the unsigned order into the signed one. */
-function of32Bits({ view, starts, count }: Values, flip: number): Extremes {
-  const found = startAt(0);
-  let least = view.getInt32(starts[0] as number, true) ^ flip;
-  let most = least;
-  for (let i = 1; i < count; i++) {
-    const value = view.getInt32(starts[i] as number, true) ^ flip;
-    if (value < least) {
-      least = value;
-      found.min = i;
-    } else if (value > most) {
-      most = value;
-      found.max = i;
-    }
-  }
-  return found;
-}
-
-function of64Bits({ view, starts, count }: Values, flip: number): Extremes {
-  const found = startAt(0);
-  let leastLow = view.getInt32(starts[0] as number, true) ^ SIGN_BIT;
-  let leastHigh = view.getInt32((starts[0] as number) + 4, true) ^ flip;
-  let mostLow = leastLow;
-  let mostHigh = leastHigh;
-  for (let i = 1; i < count; i++) {
-    const start = starts[i] as number;
-    const low = view.getInt32(start, true) ^ SIGN_BIT;
-    const high = view.getInt32(start + 4, true) ^ flip;
-    if (high > mostHigh || (high === mostHigh && low > mostLow)) {
-      mostHigh = high;
-      mostLow = low;
-      found.max = i;
-    } else if (high < leastHigh || (high === leastHigh && low < leastLow)) {
-      leastHigh = high;
-      leastLow = low;
-      found.min = i;
-    }
-  }
-  return found;
 }
 
 function ofFloats({ view, starts, count }: Values, width: number): Extremes {
@@ -113,26 +70,37 @@ function ofFloats({ view, starts, count }: Values, width: number): Extremes {
   return found;
 }
 
-/** Most values lie well inside the range so far. One key shows that, where comparing would take two passes. */
+function ofIntegers(values: Values, layout: IntegerLayout): Extremes {
+  const { integers, nextOutside } = scanOfIntegers(values, layout);
+  const isAbove = (a: number, b: number): boolean => (integers[a] as number) > (integers[b] as number);
+  return byLeaps(values.count, isAbove, nextOutside);
+}
+
 function ofBytes(values: Values): Extremes {
+  const isAbove = (a: number, b: number): boolean => compareBytes(values, a, b) > 0;
+  return byLeaps(values.count, isAbove, (from, min, max) => nextBytesOutside(values, from, min, max));
+}
+
+/** Most values lie inside the range so far. A loop that only looks for the next one outside it is the fastest there is. */
+function byLeaps(
+  count: number,
+  isAbove: (a: number, b: number) => boolean,
+  nextOutside: (from: number, min: number, max: number) => number,
+): Extremes {
   const found = startAt(0);
   // With the last value first, a sorted batch does not move a bound at every step.
-  const last = values.count - 1;
-  const order = compareBytes(values, last, 0);
-  if (order > 0) found.max = last;
-  if (order < 0) found.min = last;
-  for (let i = 1; i <= last; i++) {
-    const { min, max } = found;
-    i = nextOutside(values, i, min, max);
-    if (i > last) break;
-    if (compareBytes(values, i, max) > 0) found.max = i;
+  const last = count - 1;
+  if (isAbove(last, 0)) found.max = last;
+  if (isAbove(0, last)) found.min = last;
+  for (let i = nextOutside(1, found.min, found.max); i < count; i = nextOutside(i + 1, found.min, found.max)) {
+    if (isAbove(i, found.max)) found.max = i;
     else found.min = i;
   }
   return found;
 }
 
-/** The first value from `from` on that lies outside the values `min` and `max`, or the count if none does. */
-function nextOutside(values: Values, from: number, min: number, max: number): number {
+/** The first value from `from` on that lies outside `min` and `max`, or the count. One key rules out most. */
+function nextBytesOutside(values: Values, from: number, min: number, max: number): number {
   const shared = sharedWordBytes(values, min, max);
   const least = sortKey(values, min, min, shared);
   const most = sortKey(values, max, min, shared);

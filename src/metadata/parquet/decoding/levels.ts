@@ -72,11 +72,12 @@ export class PageLevels {
 
     if (allDefined) definitions.fill(maxDefinition, 0, count);
     else this.definition?.read(definitions, count);
-    if (this.repetition) this.repetition.read(repetitions, count);
-    else repetitions.fill(0, 0, count);
-    if (isFirstBatch) this.continuesRow = repetitions[0] !== 0;
+    this.repetition?.read(repetitions, count);
+    if (isFirstBatch && this.repetition) this.continuesRow = repetitions[0] !== 0;
 
-    const { rows, defined } = placeValues(count, maxDefinition);
+    const { rows, defined } = this.repetition
+      ? placeInLists(count, maxDefinition)
+      : { rows: count, defined: place(count, maxDefinition) };
     page.rows += rows;
     if (defined === count) return count;
     const nulls = count - defined;
@@ -85,7 +86,7 @@ export class PageLevels {
     page.nullElements += nulls - outsideList;
     page.nullRows += elementDefinition === 0 ? nulls : outsideList && countBelow(count, rowDefinition);
     if (outsideList > 0) page.emptyLists += outsideList - countBelow(count, elementDefinition - 1);
-    page.nullRow ??= this.batchRow + rowOfFirstNull(maxDefinition);
+    page.nullRow ??= this.batchRow + this.rowOfFirstNull();
     return defined;
   }
 
@@ -93,7 +94,7 @@ export class PageLevels {
   nullRows(count: number): number[] {
     const rows: number[] = [];
     for (let i = 0, row = this.batchRow - 1; i < count && !this.isDense; i++) {
-      if (repetitions[i] === 0) row++;
+      if (this.startsRow(i)) row++;
       if ((definitions[i] as number) < this.leaf.rowDefinition) rows.push(row);
     }
     return rows;
@@ -103,11 +104,32 @@ export class PageLevels {
   rowOf(position: number): number {
     return this.batchRow + (this.isDense ? position : (rowOfValue[position] as number));
   }
+
+  private rowOfFirstNull(): number {
+    for (let i = 0, row = -1; ; i++) {
+      if (this.startsRow(i)) row++;
+      if ((definitions[i] as number) < this.leaf.maxDefinition) return row;
+    }
+  }
+
+  private startsRow(entry: number): boolean {
+    return !this.repetition || repetitions[entry] === 0;
+  }
 }
 
 // Nulls and list ends fall at random, so these loops count with sign bits instead of branches.
 
-function placeValues(count: number, maxDefinition: number): { rows: number; defined: number } {
+/** Notes each value's row, and gives the number of values. */
+function place(count: number, maxDefinition: number): number {
+  let defined = 0;
+  for (let i = 0; i < count; i++) {
+    rowOfValue[defined] = i;
+    defined = (defined + ((maxDefinition - 1 - (definitions[i] as number)) >>> 31)) | 0;
+  }
+  return defined;
+}
+
+function placeInLists(count: number, maxDefinition: number): { rows: number; defined: number } {
   let row = -1;
   let defined = 0;
   for (let i = 0; i < count; i++) {
@@ -122,11 +144,4 @@ function countBelow(count: number, level: number): number {
   let below = 0;
   for (let i = 0; i < count; i++) below += ((definitions[i] as number) - level) >>> 31;
   return below;
-}
-
-function rowOfFirstNull(maxDefinition: number): number {
-  for (let i = 0, row = -1; ; i++) {
-    if (repetitions[i] === 0) row++;
-    if ((definitions[i] as number) < maxDefinition) return row;
-  }
 }
