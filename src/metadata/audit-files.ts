@@ -5,8 +5,6 @@ import type { DataFile } from "./files/table.js";
 import type { Job } from "./jobs/job.js";
 import { type RunOptions, runJobs } from "./jobs/run-jobs.js";
 
-export { reportName };
-
 export interface AuditOptions extends RunOptions {
   /** The table's absolute folder. Files are named relative to it, and Hive partitions are read from it down. */
   root: string;

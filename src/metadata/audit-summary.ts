@@ -1,12 +1,12 @@
 import { dirname, isAbsolute, normalize } from "node:path";
 import type { FileAudit } from "../core/finding.js";
-import { type AuditOptions, jobFor, reportName } from "./audit-files.js";
+import { type AuditOptions, jobFor } from "./audit-files.js";
 import { judgeRowCount } from "./auditor/judge-counts.js";
 import { Notebook, noNotes, type Objection, type Origin } from "./auditor/notebook.js";
 import { obstacleOf } from "./auditor/unreadable.js";
 import { withFile } from "./files/byte-source.js";
 import type { FileVersion } from "./files/file-version.js";
-import { childOf } from "./files/location.js";
+import { childOf, reportName } from "./files/location.js";
 import { ReadWindow } from "./files/read-window.js";
 import { findFiles } from "./files/storage.js";
 import { tableFiles } from "./files/table-files.js";

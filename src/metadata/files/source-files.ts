@@ -3,12 +3,13 @@ import { dirname, resolve, sep } from "node:path";
 import { remember } from "../../core/remember.js";
 import type { Source } from "../../core/source.js";
 import { Inconclusive } from "../../core/verdict.js";
+import { tableFolder } from "./bare-files.js";
 import { type FileVersion, statIfPresent } from "./file-version.js";
 import { globBase } from "./glob.js";
 import { isObject } from "./location.js";
 import { filesMatching, findFile } from "./storage.js";
 import type { DataFile } from "./table.js";
-import { tableFiles, tableFolder } from "./table-files.js";
+import { tableFiles } from "./table-files.js";
 
 /** Decides which files a source lets a query name: its tables' files, and all under its roots and table folders. */
 export class SourceFiles {

@@ -7,19 +7,7 @@ export const SUMMARY_NAME = "_metadata";
 
 /** The `_metadata` summaries in `root` and in every folder between it and a data file, sorted by path. */
 export async function summaryFiles(root: string, dataFiles: FileVersion[]): Promise<FileVersion[]> {
-  const folders = [
-    root,
-    ...foldersBetween(
-      root,
-      dataFiles.map(({ path }) => path),
-    ),
-  ].sort();
-  return [
-    ...(
-      await findFiles(
-        folders.map((folder) => childOf(folder, SUMMARY_NAME)),
-        root,
-      )
-    ).values(),
-  ];
+  const paths = dataFiles.map(({ path }) => path);
+  const candidates = [root, ...foldersBetween(root, paths)].sort().map((folder) => childOf(folder, SUMMARY_NAME));
+  return [...(await findFiles(candidates, root)).values()];
 }

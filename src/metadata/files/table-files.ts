@@ -10,8 +10,6 @@ import { isObject } from "./location.js";
 import { findFile, s3 } from "./storage.js";
 import type { DataFile, Inspection, LayoutChange, LoggedFormat, LogReader, TableListing } from "./table.js";
 
-export { tableFolder };
-
 // A format's code is loaded when a table first needs it.
 const READERS: Record<LoggedFormat, () => Promise<LogReader>> = {
   delta: () => import("../delta/table.js"),

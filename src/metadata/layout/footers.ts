@@ -1,11 +1,11 @@
 import { UsageError } from "../../core/errors.js";
 import type { GroupPlace, LayoutReport } from "../../core/layout.js";
 import { remember } from "../../core/remember.js";
-import { reportName } from "../audit-files.js";
 import type { ValueType } from "../auditor/scalar.js";
 import { obstacleOf } from "../auditor/unreadable.js";
 import { withFile } from "../files/byte-source.js";
 import { hivePartitions } from "../files/hive-partitions.js";
+import { reportName } from "../files/location.js";
 import { ReadWindow } from "../files/read-window.js";
 import type { DataFile, LayoutChange, TableListing } from "../files/table.js";
 import { layoutChanges, listTable } from "../files/table-files.js";

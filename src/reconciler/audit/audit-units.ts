@@ -1,7 +1,8 @@
 import type { FileAudit } from "../../core/finding.js";
-import { auditFiles, reportName } from "../../metadata/audit-files.js";
+import { auditFiles } from "../../metadata/audit-files.js";
 import { auditSummary } from "../../metadata/audit-summary.js";
 import { noNotes } from "../../metadata/auditor/notebook.js";
+import { reportName } from "../../metadata/files/location.js";
 import type { AuditRecord } from "../../store/file-audits.js";
 import { isUnavailable } from "./table-units.js";
 import { type AuditUnit, recordOf, WRITER_PATIENCE_MS, wasWrittenWithin } from "./unit.js";

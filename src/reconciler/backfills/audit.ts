@@ -1,7 +1,7 @@
 import type { Check, Examination } from "../../core/backfill.js";
 import type { AuditNotes } from "../../core/finding.js";
 import { count } from "../../core/format.js";
-import { reportName } from "../../metadata/audit-files.js";
+import { reportName } from "../../metadata/files/location.js";
 import { readCleanAudits } from "../../store/backfills/files.js";
 import type { AuditRecord } from "../../store/file-audits.js";
 import { batchesOf } from "../audit/batches.js";

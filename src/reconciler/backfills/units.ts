@@ -1,4 +1,4 @@
-import { reportName } from "../../metadata/audit-files.js";
+import { reportName } from "../../metadata/files/location.js";
 import { readUnsoundAudits } from "../../store/backfills/files.js";
 import type { AuditUnit } from "../audit/unit.js";
 import type { OpenBackfill } from "./baseline.js";

@@ -1,8 +1,8 @@
 import { hash } from "node:crypto";
 import type { PartitionedFile, PartitionValues } from "../../../engines/content-reader.js";
-import { reportName } from "../../../metadata/audit-files.js";
 import { versionKey } from "../../../metadata/files/file-version.js";
 import { hivePartitions } from "../../../metadata/files/hive-partitions.js";
+import { reportName } from "../../../metadata/files/location.js";
 import { changedWithin } from "../../../metadata/files/snapshot.js";
 import { isAbsent } from "../../../metadata/files/storage.js";
 import type { DataFile, TableListing } from "../../../metadata/files/table.js";
