@@ -11,7 +11,7 @@ class PropertiesFirst extends BaseSequencer {
 
 /** These run on both stores, and on the embedded one take too long for `npm test`. */
 const SLOW_ON_EMBEDDED = [
-  "test/service/{audit,reconciler,panels,rollups,retention,drill}.test.ts",
+  "test/service/{audit,backlog,reconciler,panels,rollups,retention,drill}.test.ts",
   "test/services/incidents/lifecycle.test.ts",
   "test/services/faults/kill.test.ts",
 ];
@@ -45,6 +45,14 @@ export default defineConfig({
           name: "services-embedded",
           include: SLOW_ON_EMBEDDED,
           globalSetup: ["test/support/embedded-template.ts"],
+          ...timeouts,
+        },
+      },
+      {
+        test: {
+          name: "shared-copies",
+          include: ["test/reconciler/verdicts.test.ts", "test/client/replay.test.ts"],
+          setupFiles: ["test/support/on-shared-copies.ts"],
           ...timeouts,
         },
       },

@@ -2,13 +2,13 @@ import { join } from "node:path";
 import { DuckDBInstance } from "@duckdb/node-api";
 import fc from "fast-check";
 import { times, writeTable } from "../support/parquet.js";
-import { draw } from "./queries.js";
+import { draw, SEED } from "./queries.js";
 
 const ROWS_PER_FILE = 400;
 const ROWS_PER_DAY = 20;
 const ROWS_PER_GROUP = 100;
 export const FILES = 3;
-export const GROUPS_PER_FILE = ROWS_PER_FILE / ROWS_PER_GROUP;
+const GROUPS_PER_FILE = ROWS_PER_FILE / ROWS_PER_GROUP;
 
 const cell = fc.record({
   k: fc.integer({ min: 0, max: 5 }),
@@ -41,6 +41,22 @@ export function writeLake(folder, seed) {
     w: ["INT32", [1, 4, 5, 9, 10, 11]],
   };
   writeTable(join(folder, "dims.parquet"), columns, 3);
+}
+
+export const faults = fc.record({
+  bound: fc.constantFrom("min_value", "max_value"),
+  by: fc.integer({ min: 1, max: 4 }),
+  groups: fc.uniqueArray(fc.nat(FILES * GROUPS_PER_FILE - 1), { minLength: 4, maxLength: 10 }),
+});
+
+export function plant(folder, { bound, by, groups }) {
+  writeLake(folder, SEED);
+  for (let part = 0; part < FILES; part++) {
+    writeFacts(folder, part, SEED, (statistics, column, group) => {
+      if (column !== "day" || !groups.includes(part * GROUPS_PER_FILE + group)) return;
+      statistics[bound] += bound === "min_value" ? by : -by;
+    });
+  }
 }
 
 export async function connectTo(folder) {

@@ -1,30 +1,13 @@
-import fc from "fast-check";
 import { expect, test } from "vitest";
 import { instrumentDuckDB, shutdown } from "../../src/client/index.js";
 import { readVerifiedSpans } from "../../src/store/verified-spans.js";
 import { scratchFolders } from "../support/scratch.js";
 import { startCollector } from "../support/service.js";
 import { sourceOf } from "../support/sources.js";
-import { connectTo, FILES, GROUPS_PER_FILE, writeFacts, writeLake } from "./lake.js";
+import { connectTo, faults, plant, writeLake } from "./lake.js";
 import { deterministicQuery, draw, SEED } from "./queries.js";
 
 const scratch = scratchFolders();
-
-const fault = fc.record({
-  bound: fc.constantFrom("min_value", "max_value"),
-  by: fc.integer({ min: 1, max: 4 }),
-  groups: fc.uniqueArray(fc.nat(FILES * GROUPS_PER_FILE - 1), { minLength: 4, maxLength: 10 }),
-});
-
-function plant(folder, { bound, by, groups }) {
-  writeLake(folder, SEED);
-  for (let part = 0; part < FILES; part++) {
-    writeFacts(folder, part, SEED, (statistics, column, group) => {
-      if (column !== "day" || !groups.includes(part * GROUPS_PER_FILE + group)) return;
-      statistics[bound] += bound === "min_value" ? by : -by;
-    });
-  }
-}
 
 /** The answer as text, rounded well above float noise. It owes nothing to the code under test. */
 async function answer(connection, { sql, ordered }) {
@@ -43,7 +26,7 @@ test("every answer that a narrowed bound changes is a mismatch", { timeout: 170_
   const sound = await connectTo(`${root}/sound`);
   const service = await startCollector(scratch(), { sources: [sourceOf({ roots: [root] })] });
   const wrong = [];
-  for (const [index, planted] of draw(fault, SEED, 30).entries()) {
+  for (const [index, planted] of draw(faults, SEED, 30).entries()) {
     if (wrong.length >= 95) break;
     plant(`${root}/${index}`, planted);
     const connection = await connectTo(`${root}/${index}`);

@@ -8,6 +8,9 @@ const SAMPLE_ROWS = 500_000;
 const LEAST_REPEATS = 4;
 const MOST_WORDS = 250_000;
 
+/** It fails when it is read. `error()` would too, but is volatile, and that turns some joins into cross products. */
+const NOT_COPIED = "CAST(CAST('not copied' AS INTEGER) AS VARCHAR)";
+
 export interface Column {
   name: string;
   type: string;
@@ -38,8 +41,8 @@ export class Copier {
       if (isWanted) stored.push(isCoded ? `${words}.code AS ${name}` : name);
       // A join finds the codes several times faster than a cast does.
       if (isCoded) joins.push(`LEFT JOIN ${words} ON ${words}.word = ${name}`);
-      // The other columns keep their place, so that names and stars mean what they did. To read one is an error.
-      const value = isWanted && !isCoded ? name : `CAST(${isWanted ? name : "error('not copied')"} AS ${column.type})`;
+      // The other columns keep their place, so that names and stars mean what they did.
+      const value = isWanted && !isCoded ? name : `CAST(${isWanted ? name : NOT_COPIED} AS ${column.type})`;
       shown.push(`${value} AS ${quoteIdentifier(column.name)}`);
     }
     await this.decode(`CREATE TABLE ${view}_rows AS SELECT ${stored.join(", ")} FROM ${this.scan} ${joins.join(" ")}`);
