@@ -23,7 +23,7 @@ async function start() {
   const as = (role) => ({ authorization: `Bearer ${role.repeat(4)}` });
   const since = Date.now() - 1000;
   const spanOf = (source, id) =>
-    jsonSpan({ "db.query.text": `FROM t WHERE id = ${id}`, "prunewatch.source": source }, { at: since + id });
+    jsonSpan({ "db.query.text": `FROM t WHERE id = ${id}`, "prunewatch.source": source }, { at: since + 10 * id });
   return {
     store,
     run: (role, ...args) => cli([...args, "--url", url], { env: { PRUNEWATCH_TOKEN: role.repeat(4) } }),

@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import type { DuckDBConnection } from "@duckdb/node-api";
+import { Recent } from "../../core/recent.js";
 import { findTable, type Source } from "../../core/source.js";
 import { Inconclusive } from "../../core/verdict.js";
 import { type FileVersion, totalSize } from "../../metadata/files/file-version.js";
@@ -21,6 +22,8 @@ import { pathsOf, patternOf, scansOf } from "./sql/scans.js";
 import type { Desk } from "./workbench.js";
 
 const DEFAULT_QUALIFIERS = new Set(["memory", "main"]);
+/** For each glob, the place of each path in DuckDB's listing. It holds for as long as the glob has the same paths. */
+const engineOrders = new Recent<Map<string, number>>(16);
 
 export interface Pinned {
   /** The files of each scan in the query. */
@@ -104,8 +107,12 @@ async function inEngineOrder(
   connection: DuckDBConnection,
 ): Promise<FileVersion[]> {
   if (files.length < 2 || isObject(pattern)) return files;
-  const rows = (await connection.runAndReadAll("FROM glob($1)", [pattern])).getRows();
-  const places = new Map(rows.map(([path], place) => [path, place]));
+  let places = engineOrders.get(pattern);
+  if (places?.size !== files.length || !files.every(({ path }) => places?.has(path))) {
+    const rows = (await connection.runAndReadAll("FROM glob($1)", [pattern])).getRows();
+    places = new Map(rows.map(([path], place) => [String(path), place]));
+    engineOrders.set(pattern, places);
+  }
   return files
     .filter(({ path }) => places.has(path))
     .sort((a, b) => (places.get(a.path) ?? 0) - (places.get(b.path) ?? 0));

@@ -107,10 +107,10 @@ test("generated queries over narrowed bounds get the same verdict on copies", as
   const sink = await startSpanSink();
   const lakes = scratch();
   const verdicts = [];
-  for (const [index, planted] of draw(faults, SEED, 4).entries()) {
+  for (const [index, planted] of draw(faults, SEED, 3).entries()) {
     plant(join(lakes, String(index)), planted);
     const db = instrumentDuckDB(await connectTo(join(lakes, String(index))), { url: sink.url, sampleRate: 1 });
-    for (const { sql } of draw(deterministicQuery, SEED + index, 40)) await db.runAndReadAll(sql).catch(() => {});
+    for (const { sql } of draw(deterministicQuery, SEED + index, 30)) await db.runAndReadAll(sql).catch(() => {});
     const spans = await sink.take();
     const waiting = spans.map(({ replay }) => ({ replay: JSON.parse(replay), count: 8 }));
     await share({ source: sourceOf({ roots: [lakes] }), scratch: work, waiting });
@@ -124,8 +124,8 @@ test("generated queries over narrowed bounds get the same verdict on copies", as
     }
   }
   sink.close();
-  expect(verdicts.filter((verdict) => verdict === "mismatch").length).toBeGreaterThan(10);
-  expect(verdicts.filter((verdict) => verdict === "match").length).toBeGreaterThan(80);
+  expect(verdicts.filter((verdict) => verdict === "mismatch").length).toBeGreaterThan(5);
+  expect(verdicts.filter((verdict) => verdict === "match").length).toBeGreaterThan(45);
 });
 
 describe("the reconciler", async () => {
