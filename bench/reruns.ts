@@ -3,6 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { DuckDBInstance } from "@duckdb/node-api";
 import { startService } from "../dist/cli/service/service.js";
 import { instrumentDuckDB, shutdown } from "../dist/client/index.js";
+import { DEFAULT_RETENTION } from "../dist/core/retention.js";
 import { DEFAULT_BUDGET, type Source } from "../dist/core/source.js";
 import { DISABLED_OPTIMIZERS } from "../dist/engines/duckdb/switches.js";
 import { Reconciler } from "../dist/reconciler/reconciler.js";
@@ -44,7 +45,14 @@ export const rerunsBenchmark: Benchmark = async (scratch) => {
   const queries = Array.from({ length: QUERIES }, (_, n) => SHAPES[n % SHAPES.length]?.((n * 1_234_567) % ROWS) ?? "");
   const source: Source = { name: "lake", engine: "duckdb", tables: {}, roots: [root], budget: DEFAULT_BUDGET };
   const sources = new Map([["lake", source]]);
-  const config = { sources, sampling: { rate: 1, cooldownSeconds: 3600 }, host: "127.0.0.1", port: 0, tokens: [] };
+  const config = {
+    sources,
+    sampling: { rate: 1, cooldownSeconds: 3600 },
+    retention: DEFAULT_RETENTION,
+    host: "127.0.0.1",
+    port: 0,
+    tokens: [],
+  };
   const { url, store, stop } = await startService(config, { folder: join(scratch, "store") }, quiet, "collector");
   try {
     const db = instrumentDuckDB(await instance.connect(), { source: "lake", url, sampleRate: 1 });
