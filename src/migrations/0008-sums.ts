@@ -10,7 +10,10 @@ const ROLLED = `width = piece.width AND ${WITHIN}`;
 
 type Queries = Partial<Record<"spans" | "sums" | "unsummed", string>>;
 
-/** Each piece gets a plan of its own, which is how it comes to read one partition, and by its index. */
+/**
+ * Each piece gets a plan of its own, which is how it comes to read one partition, and by its index. Any join but a nested
+ * loop would go through all the samples for its sake.
+ */
 function reader(name: string, parameters: string, pieces: string, queries: Queries): string {
   const branches = Object.entries(queries).map(
     ([kind, query]) => `IF piece.kind = '${kind}' THEN RETURN QUERY ${query}; END IF;`,
@@ -18,7 +21,8 @@ function reader(name: string, parameters: string, pieces: string, queries: Queri
   return `CREATE FUNCTION prunewatch_views.${name}(since timestamptz, until timestamptz${parameters})
     RETURNS SETOF prunewatch.span_${name} LANGUAGE plpgsql STABLE SECURITY DEFINER
     SET search_path = pg_catalog, pg_temp SET jit = off SET plan_cache_mode = force_custom_plan SET work_mem = '32MB'
-    SET max_parallel_workers_per_gather = 0 SET random_page_cost = 1.1 AS $$
+    SET max_parallel_workers_per_gather = 0 SET random_page_cost = 1.1
+    SET enable_hashjoin = off SET enable_mergejoin = off AS $$
     #variable_conflict use_column
     DECLARE piece record;
     BEGIN

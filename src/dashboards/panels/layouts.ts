@@ -78,14 +78,15 @@ const percentiles: Panel = {
       SELECT ${SETTING}, layout_version, min(first_at) AS first_at, sum(runs) AS runs, ${EVIDENCE}
       FROM ${chosenTotals(scope)} GROUP BY ${SETTING}, layout_version) AS versions
     JOIN (
-      SELECT ${SETTING}, layout_version, ${PERCENTILES.join(",\n        ")}
+      SELECT ${SETTING}, layout_version, array_agg(counter) AS counters, array_agg(value) AS amounts, array_agg(runs) AS counts
+      FROM prunewatch_views.histograms(${scope.range()}) WHERE ${scope.matches("source", "table_name")}
+      GROUP BY ${SETTING}, layout_version) AS histograms USING (${SETTING}, layout_version),
+    LATERAL (
+      SELECT ${PERCENTILES.join(",\n        ")}
       FROM (
-        SELECT ${SETTING}, layout_version, counter, value,
-          sum(sum(runs)) OVER (same ORDER BY value) AS below, sum(sum(runs)) OVER same AS total
-        FROM prunewatch_views.histograms(${scope.range()}) WHERE ${scope.matches("source", "table_name")}
-        GROUP BY ${SETTING}, layout_version, counter, value
-        WINDOW same AS (PARTITION BY ${SETTING}, layout_version, counter)) AS ranked
-      GROUP BY ${SETTING}, layout_version) AS percentiles USING (${SETTING}, layout_version)
+        SELECT counter, value, sum(count) OVER (same ORDER BY value) AS below, sum(count) OVER same AS total
+        FROM unnest(counters, amounts, counts) AS buckets(counter, value, count)
+        WINDOW same AS (PARTITION BY counter)) AS ranked) AS percentiles
     ORDER BY ${SETTING}, first_at DESC LIMIT ${ROW_LIMIT}`,
 };
 
