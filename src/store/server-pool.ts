@@ -24,6 +24,8 @@ export async function openServerPool(url: string): Promise<PostgresPool> {
     keepAlive: true,
     keepAliveInitialDelayMillis: KEEP_ALIVE_MS,
     types,
+    // Compiling a query takes longer than it ever saves.
+    onConnect: (client) => client.query("SET jit = off"),
   });
   // A lost connection also fails the query that was using it, or is replaced. Unheard, it would end the process.
   pool.on("error", () => {}).on("connect", (client) => client.on("error", () => {}));

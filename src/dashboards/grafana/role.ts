@@ -16,6 +16,7 @@ BEGIN
     (SELECT nspowner::regrole FROM pg_namespace WHERE nspname = 'prunewatch_views'));
   EXECUTE format('GRANT CONNECT ON DATABASE %I TO ${ROLE}', current_database());
   EXECUTE format('ALTER ROLE ${ROLE} IN DATABASE %I SET statement_timeout = ''30s''', current_database());
+  EXECUTE format('ALTER ROLE ${ROLE} IN DATABASE %I SET jit = off', current_database());
 END
 $$;
 `;
