@@ -52,7 +52,7 @@ export const dashboardsBenchmark: Benchmark = async (scratch) => {
   ];
 };
 
-export async function withService<Result>(
+async function withService<Result>(
   location: StoreLocation,
   use: (service: Service) => Promise<Result>,
 ): Promise<Result> {
@@ -63,7 +63,7 @@ export async function withService<Result>(
 }
 
 /** The newest five minutes are left unsummed, which is more than a reconciler leaves. */
-export async function fillAndRead(name: string, service: Service, spans: number, days: number): Promise<Figure[]> {
+async function fillAndRead(name: string, service: Service, spans: number, days: number): Promise<Figure[]> {
   const { store } = service;
   const perMinute = Math.ceil((spans * MINUTE_MS) / (days * DAY_MS));
   const start = Date.now() - 5 * MINUTE_MS;
@@ -78,7 +78,7 @@ export async function fillAndRead(name: string, service: Service, spans: number,
 }
 
 /** Two minutes at a billion spans a day: read while they are unsummed, and then summed. */
-export async function busy(service: Service): Promise<Figure[]> {
+async function busy(service: Service): Promise<Figure[]> {
   const { store } = service;
   while (await rollUpPeriod(store, 0));
   const end = Math.floor(Date.now() / MINUTE_MS) * MINUTE_MS;
@@ -90,7 +90,7 @@ export async function busy(service: Service): Promise<Figure[]> {
   return [...figures, { name: "rollup", measured: { spans_per_s } }];
 }
 
-export async function read(name: string, { url, store }: Service): Promise<Figure[]> {
+async function read(name: string, { url, store }: Service): Promise<Figure[]> {
   const get = (path: string) => async (): Promise<unknown> => {
     const response = await fetch(url + path);
     if (!response.ok) throw new Error(`${path} gave HTTP ${response.status}.`);
@@ -122,7 +122,7 @@ export async function read(name: string, { url, store }: Service): Promise<Figur
 }
 
 /** With indexes. The sums of each width get their share of their table's size. */
-export async function sizes(store: Store, days: number): Promise<Figure> {
+async function sizes(store: Store, days: number): Promise<Figure> {
   const bytesOf = (...tables: string[]): string =>
     tables.map((name) => `pg_total_relation_size('${name}')`).join(" + ");
   const sums = (widths: string): string =>

@@ -8,7 +8,7 @@ const IDLE_MS = 2000;
 const BURST_MS = 500;
 const SETTLE_SECONDS = 15;
 
-/** Keeps up the sums that dashboards read. While it is behind, it rests as long as it works. */
+/** Keeps up the sums that dashboards read. While it is behind, it rests between bursts of work. */
 export class Roller {
   private readonly loop: Loop;
 
@@ -18,7 +18,7 @@ export class Roller {
       await mergeMarks(store);
       while (await rollUpPeriod(store, SETTLE_SECONDS)) {
         const worked = performance.now() - start;
-        if (worked > BURST_MS) return worked;
+        if (worked > BURST_MS) return Math.min(worked, IDLE_MS);
         // The embedded store answers without I/O, and the collector needs the thread too.
         await yieldTurn();
       }
