@@ -8,6 +8,8 @@ import type { Verification } from "../verify.js";
 const LEAST_BYTES = 2 ** 20;
 /** Attempts to share that save nothing may take this much of the time of the reruns themselves. */
 const WASTE = 0.1;
+/** Copies that have given no match for this long are freed. */
+const UNUSED_MS = 30_000;
 
 /**
  * Verifies on copies of the data that many queries share, where it has them. A copy can only ever give a match: any other
@@ -19,6 +21,7 @@ export class SharingProcess extends RerunProcess {
   private couldHaveGained = false;
   /** The time that went into sharing, and has not yet been won back. */
   private debtMs = 0;
+  private copiesUsedAt = 0;
 
   get wantsToShare(): boolean {
     return this.couldHaveGained && this.debtMs <= 0;
@@ -27,10 +30,12 @@ export class SharingProcess extends RerunProcess {
   async share(source: Source, waiting: SharingRequest["waiting"]): Promise<void> {
     const { process, scratch } = this;
     const start = performance.now();
+    const hadCopies = process.holdsData;
     process.holdsData = true;
     process.holdsData = await process.run("share", { source, waiting, scratch }, source.budget).catch(() => false);
     this.couldHaveGained = false;
     this.debtMs = performance.now() - start;
+    if (!hadCopies) this.copiesUsedAt = performance.now();
   }
 
   override async verify(verification: Verification): Promise<Outcome> {
@@ -39,6 +44,8 @@ export class SharingProcess extends RerunProcess {
     const outcome = shared?.verdict === "match" ? shared : await this.verifyOnFiles(verification);
     const elapsed = performance.now() - start;
     this.debtMs -= outcome === shared ? Math.max(0, this.plainMs - elapsed) : WASTE * elapsed;
+    if (outcome === shared) this.copiesUsedAt = performance.now();
+    else if (this.process.holdsData && start - this.copiesUsedAt > UNUSED_MS) this.process.kill();
     if ((outcome.reference?.bytes_opened ?? 0) >= LEAST_BYTES) {
       this.couldHaveGained = true;
       this.plainMs = elapsed;

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { sql } from "kysely";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { shutdown } from "../../../src/client/index.js";
+import { pauseReruns, resumeReruns } from "../../../src/store/pauses.js";
 import { raiseMinimum, writeNumbers, writeTable } from "../../support/parquet.js";
 
 import { application, because, HIT, start, until } from "./support.js";
@@ -68,6 +69,9 @@ describe("an incident over false metadata", () => {
     await untilIncident(because("still there"));
     writeNumbers(bad, raiseMinimum);
     await untilIncident(because("still does"));
+    await pauseReruns(store, "lake");
+    await untilIncident(because("paused"));
+    await resumeReruns(store);
     await sql`DELETE FROM prunewatch_private.replays`.execute(store);
     writeNumbers(bad);
     await untilIncident(because("erased"));
