@@ -11,7 +11,7 @@ import { valueReader } from "../../src/metadata/parquet/decoding/value-reader.js
 import { BATCH } from "../../src/metadata/parquet/decoding/values.js";
 import { Cursor, viewOf } from "../../src/metadata/parquet/format/cursor.js";
 import { Encoding } from "../../src/metadata/parquet/format/page-header.js";
-import { highHalf, lowHalf, xxh64 } from "../../src/metadata/parquet/format/xxh64.js";
+import { xxh64 } from "../../src/metadata/parquet/format/xxh64.js";
 import { int32, int64 } from "../support/forgery.js";
 
 const seed = Number(process.env.SEED ?? 20_260_101);
@@ -21,12 +21,12 @@ test("XXH64 agrees with the reference, before and after V8 optimises it", async 
   const [bytes] = fc.sample(fc.uint8Array({ minLength: 2000, maxLength: 2000 }), { seed, numRuns: 1 });
   const view = viewOf(bytes);
   const wrong = [];
+  const hashes = new BigUint64Array(1);
   for (let round = 0; round < 200_000; round++) {
     const start = round % 1801;
     const end = start + (round % 131);
-    xxh64(view, start, end);
-    const hash = (BigInt(highHalf() >>> 0) << 32n) | BigInt(lowHalf() >>> 0);
-    if (hash !== h64Raw(bytes.subarray(start, end))) wrong.push({ start, end });
+    xxh64({ view, starts: [start], ends: [end], count: 1 }, hashes);
+    if (hashes[0] !== h64Raw(bytes.subarray(start, end))) wrong.push({ start, end });
   }
   expect(wrong.slice(0, 3)).toEqual([]);
 });

@@ -3,13 +3,13 @@ import type { FileVersion } from "../../metadata/files/file-version.js";
 import { ReadWindow } from "../../metadata/files/read-window.js";
 import { type Chunk, readFooter } from "../../metadata/parquet/format/footer.js";
 import type { Leaf } from "../../metadata/parquet/format/schema.js";
-import type { ValueFilter } from "../../metadata/parquet/page-scanner.js";
+import { filterOf, type ValueFilter } from "../../metadata/parquet/page-scanner.js";
 import { scanChunk } from "../../metadata/parquet/scan-chunk.js";
 
 const WIDEST_DECIMAL = 38;
 
 /** An INT96 starts with the nanoseconds of its day. */
-const WHOLE_MICROSECONDS: ValueFilter = { mayContain: (view, start) => view.getBigInt64(start, true) % 1000n === 0n };
+const WHOLE_MICROSECONDS: ValueFilter = filterOf((view, start) => view.getBigInt64(start, true) % 1000n === 0n);
 
 /**
  * The columns of which DuckDB drops digits without a word: it reads a wide decimal as a double, and an INT96 timestamp

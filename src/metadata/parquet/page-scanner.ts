@@ -15,7 +15,15 @@ import type { Leaf } from "./format/schema.js";
 export type Need = "extremes" | "all values" | "each page's values" | "every row";
 
 /** A bloom filter, or anything else that every value has to pass. */
-export type ValueFilter = Pick<BloomFilter, "mayContain">;
+export type ValueFilter = Pick<BloomFilter, "firstDenied">;
+
+/** From a test of the value that lies between `start` and `end`. */
+export function filterOf(passes: (view: DataView, start: number, end: number) => boolean): ValueFilter {
+  return {
+    firstDenied: ({ view, starts, ends, count }) =>
+      starts.subarray(0, count).findIndex((start, at) => !passes(view, start, ends[at] as number)),
+  };
+}
 
 /** Observes the pages of one column chunk, in order. */
 export class PageScanner {
@@ -84,13 +92,8 @@ export class PageScanner {
     if (nans > 0) observed.nanRow ??= witness(firstNan).row;
     observed.nans += nans;
     if (this.bloomFilter && !this.denied) {
-      const index = firstDenied(values, this.bloomFilter);
+      const index = this.bloomFilter.firstDenied(values);
       if (index >= 0) this.denied = witness(index);
     }
   }
-}
-
-function firstDenied({ view, starts, ends, count }: Values, filter: ValueFilter): number {
-  for (let i = 0; i < count; i++) if (!filter.mayContain(view, starts[i] as number, ends[i] as number)) return i;
-  return -1;
 }

@@ -6,6 +6,7 @@ import type { LoggedFile } from "../files/table.js";
 import type { ChunkUnderAudit } from "../parquet/audit-chunk.js";
 import { scalarOf } from "../parquet/decoding/scalar-of.js";
 import type { Leaf } from "../parquet/format/schema.js";
+import { filterOf } from "../parquet/page-scanner.js";
 import { scanChunk } from "../parquet/scan-chunk.js";
 import { scanLiveRows } from "../parquet/scan-live-rows.js";
 import { claimsOf } from "./claims.js";
@@ -69,9 +70,8 @@ export class TableObserver {
     const strays: Sighting["strays"] = [];
     for (const [index, { admits, column: ruled }] of this.claims.partitions.entries()) {
       if (!admits || !convert || ruled.name !== column) continue;
-      const mayContain = (view: DataView, start: number, end: number): boolean =>
-        admits(convert(scalarOf(leaf.type.layout, view, start, end)));
-      strays[index] = place((await scanChunk(window, chunk, leaf, { mayContain })).denied);
+      const filter = filterOf((view, start, end) => admits(convert(scalarOf(leaf.type.layout, view, start, end))));
+      strays[index] = place((await scanChunk(window, chunk, leaf, filter)).denied);
     }
 
     const deleted = (await this.deletedFlags()).subarray(firstRow, firstRow + all.rows);

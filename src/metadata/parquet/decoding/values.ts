@@ -1,7 +1,7 @@
 import { viewOf } from "../format/cursor.js";
 
 /** Pages are decoded this many entries at a time, so that memory does not depend on the count that a page states. */
-export const BATCH = 8192;
+export const BATCH = 32_768;
 
 /**
  * A batch of non-null values in their plain encoding, left where they lie: value `i` is `bytes[starts[i]..ends[i]]`.

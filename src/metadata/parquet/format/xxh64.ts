@@ -1,31 +1,50 @@
-import { endianness } from "node:os";
+import type { Values } from "../decoding/values.js";
 
 // V8 compiles BigInt arithmetic to plain 64-bit instructions where the results are cut to 64 bits. It allocates a BigInt
 // that is passed, returned or carried round a loop, so the steps share these registers instead.
 const registers = new BigUint64Array(6);
 const HASH = 4;
 const WORD = 5;
-const halves = new Int32Array(registers.buffer);
-const LOW = endianness() === "LE" ? 0 : 1;
-const HIGH = 1 - LOW;
 
 const PRIME_1 = 0x9e3779b185ebca87n;
 const PRIME_2 = 0xc2b2ae3d27d4eb4fn;
 const PRIME_3 = 0x165667b19e3779f9n;
 const PRIME_4 = 0x85ebca77c2b2ae63n;
 const PRIME_5 = 0x27d4eb2f165667c5n;
+const START_OF_4 = PRIME_5 + 4n;
+const START_OF_8 = PRIME_5 + 8n;
 
 const STRIPE_BYTES = 32;
 /** The first four registers each take every fourth word of a long value. */
 const LANES = 4;
 const LANE_SEEDS = BigUint64Array.of(PRIME_1 + PRIME_2, PRIME_2, 0n, -PRIME_1);
 
-/** The halves of the last hash, as signed integers. */
-export const lowHalf = (): number => halves[2 * HASH + LOW] as number;
-export const highHalf = (): number => halves[2 * HASH + HIGH] as number;
+/**
+ * XXH64 with seed 0 of each value, which lies between its start and its end. A call into a library costs several times as
+ * much as hashing a short value.
+ */
+export function xxh64({ view, starts, ends, count }: Values, hashes: BigUint64Array): void {
+  for (let i = 0; i < count; i++) {
+    const start = starts[i] as number;
+    const end = ends[i] as number;
+    // Most values are numbers. Their steps are written out, since a trip through the registers costs as much as a step.
+    if (end - start === 8) {
+      const stored = BigInt(view.getUint32(start, true)) | (BigInt(view.getInt32(start + 4, true)) << 32n);
+      const word = BigInt.asUintN(64, stored * PRIME_2);
+      const hash = BigInt.asUintN(64, START_OF_8 ^ (((word << 31n) | (word >> 33n)) * PRIME_1));
+      hashes[i] = BigInt.asUintN(64, ((hash << 27n) | (hash >> 37n)) * PRIME_1 + PRIME_4);
+    } else if (end - start === 4) {
+      const hash = BigInt.asUintN(64, START_OF_4 ^ (BigInt(view.getUint32(start, true)) * PRIME_1));
+      hashes[i] = BigInt.asUintN(64, ((hash << 23n) | (hash >> 41n)) * PRIME_2 + PRIME_3);
+    } else {
+      mix(view, start, end);
+      hashes[i] = registers[HASH] as bigint;
+    }
+  }
+  avalanche(hashes, count);
+}
 
-/** XXH64 with seed 0. A call into a library costs several times as much as hashing a short value. */
-export function xxh64(view: DataView, start: number, end: number): void {
+function mix(view: DataView, start: number, end: number): void {
   let at = start;
   if (end - start >= STRIPE_BYTES) at = mixStripes(view, start, end);
   else registers[HASH] = PRIME_5;
@@ -35,7 +54,6 @@ export function xxh64(view: DataView, start: number, end: number): void {
     mixWord();
   }
   if (at < end) mixTail(view, at, end);
-  avalanche();
 }
 
 /** Faster than `getBigUint64`, which V8 does not inline. */
@@ -97,9 +115,11 @@ function mixTail(view: DataView, start: number, end: number): void {
   }
 }
 
-function avalanche(): void {
-  let hash = registers[HASH] as bigint;
-  hash = BigInt.asUintN(64, (hash ^ (hash >> 33n)) * PRIME_2);
-  hash = BigInt.asUintN(64, (hash ^ (hash >> 29n)) * PRIME_3);
-  registers[HASH] = BigInt.asUintN(64, hash ^ (hash >> 32n));
+function avalanche(hashes: BigUint64Array, count: number): void {
+  for (let i = 0; i < count; i++) {
+    const mixed = hashes[i] as bigint;
+    const first = BigInt.asUintN(64, (mixed ^ (mixed >> 33n)) * PRIME_2);
+    const second = BigInt.asUintN(64, (first ^ (first >> 29n)) * PRIME_3);
+    hashes[i] = BigInt.asUintN(64, second ^ (second >> 32n));
+  }
 }
