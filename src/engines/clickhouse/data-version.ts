@@ -8,7 +8,7 @@ export type Parts = Map<string, string[]>;
 
 const escaped = (text: string, quote: string): string => quote + text.replace(/[\\'`]/g, "\\$&") + quote;
 export const literal = (text: string): string => escaped(text, "'");
-export const identifier = (text: string): string => escaped(text, "`");
+const identifier = (text: string): string => escaped(text, "`");
 const keyOf = ({ database, name }: Table): string => `${database}.${name}`;
 
 export async function partsOf(server: Server, tables: Table[]): Promise<Parts> {

@@ -4,7 +4,7 @@ import { remember } from "../../core/remember.js";
 /** Paths hold partition values, and so may an engine's message. */
 const ERASABLE_KEYS = new Set(["path", "partition", "file", "data_file", "problem"]);
 
-export const ERASED = "(erased)";
+const ERASED = "(erased)";
 
 /** Moves all that may be a value from the data out of the evidence, and leaves a number in its place. */
 export function splitEvidence(whole: unknown, values: unknown): { evidence: string; body: string } {

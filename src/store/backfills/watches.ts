@@ -13,7 +13,7 @@ export interface Watch extends TableName {
 export const isTable = ({ source, table_name }: TableName): RawBuilder<boolean> =>
   sql`source = ${source} AND table_name = ${table_name}`;
 
-export const fromNow = (seconds: number): RawBuilder<Date> => sql`now() + make_interval(secs => ${seconds})`;
+const fromNow = (seconds: number): RawBuilder<Date> => sql`now() + make_interval(secs => ${seconds})`;
 
 /** Asks for a turn at each table as soon as may be. */
 export async function wakeTables(store: Store, tables: TableName[]): Promise<void> {

@@ -5,7 +5,7 @@ import type { Store } from "../schema.js";
 import type { EvidenceFile } from "./raise.js";
 
 /** Of an incident's files, the first this many have their findings shown and their ranges drawn. */
-export const FILES_SHOWN = 10;
+const FILES_SHOWN = 10;
 
 /** The source's files that make false claims now, and whose audit no open incident holds. */
 export async function readUnreportedFiles(
