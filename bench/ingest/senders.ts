@@ -4,7 +4,7 @@ import { connect } from "node:http2";
 import pMap from "p-map";
 import { EXPORT_METHOD } from "../../dist/collector/otlp/grpc.js";
 
-export const CONCURRENCY = 4;
+export const CONCURRENCY = 16;
 
 const agent = new Agent({ keepAlive: true });
 

@@ -1,5 +1,6 @@
 import { type RawBuilder, sql } from "kysely";
 import type { TableName } from "../../core/backfill.js";
+import { after } from "../after.js";
 import { rowsOf } from "../rows-of.js";
 import type { Store } from "../schema.js";
 
@@ -12,8 +13,6 @@ export interface Watch extends TableName {
 
 export const isTable = ({ source, table_name }: TableName): RawBuilder<boolean> =>
   sql`source = ${source} AND table_name = ${table_name}`;
-
-const fromNow = (seconds: number): RawBuilder<Date> => sql`now() + make_interval(secs => ${seconds})`;
 
 /** Asks for a turn at each table as soon as may be. */
 export async function wakeTables(store: Store, tables: TableName[]): Promise<void> {
@@ -31,7 +30,7 @@ export async function claimTable(
   leaseSeconds: number,
 ): Promise<Watch | undefined> {
   const { rows } = await sql<Watch>`
-    UPDATE prunewatch.table_watches SET holder = ${holder}, held_until = ${fromNow(leaseSeconds)}, due_at = NULL
+    UPDATE prunewatch.table_watches SET holder = ${holder}, held_until = ${after(leaseSeconds)}, due_at = NULL
     WHERE (source, table_name) = (
       SELECT source, table_name FROM prunewatch.table_watches
       WHERE greatest(held_until, due_at) <= now()
@@ -48,7 +47,7 @@ function held(store: Store, watch: Watch) {
 
 export async function holdTable(store: Store, watch: Watch, seconds: number): Promise<void> {
   await held(store, watch)
-    .set({ held_until: fromNow(seconds) })
+    .set({ held_until: after(seconds) })
     .execute();
 }
 
@@ -57,8 +56,8 @@ export async function releaseTable(store: Store, watch: Watch, pauseSeconds: num
   await held(store, watch)
     .set({
       holder: null,
-      held_until: fromNow(0),
-      due_at: sql`least(due_at, ${fromNow(pauseSeconds)})`,
+      held_until: after(0),
+      due_at: sql`least(due_at, ${after(pauseSeconds)})`,
       snapshot: sql`CASE WHEN due_at IS NULL THEN ${watch.snapshot} END`,
     })
     .execute();
@@ -67,5 +66,5 @@ export async function releaseTable(store: Store, watch: Watch, pauseSeconds: num
 /** Whether any reconciler has had a turn at one of the source's tables lately. */
 export async function isAttended(store: Store, source: string, seconds: number): Promise<boolean> {
   const watches = store.selectFrom("prunewatch.table_watches").select("source").where("source", "=", source);
-  return (await watches.where("held_until", ">", fromNow(-seconds)).limit(1).executeTakeFirst()) !== undefined;
+  return (await watches.where("held_until", ">", after(-seconds)).limit(1).executeTakeFirst()) !== undefined;
 }
