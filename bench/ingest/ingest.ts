@@ -11,7 +11,7 @@ import { protobuf } from "../../dist/collector/otlp/protobuf.js";
 import { readSpan } from "../../dist/collector/read-span.js";
 import { copyIn } from "../../dist/store/binary-copy.js";
 import { openStore } from "../../dist/store/open.js";
-import { SPAN_COLUMNS, spanRows } from "../../dist/store/span-rows.js";
+import { SPAN_COLUMNS, SpanRows } from "../../dist/store/span-rows.js";
 import { serve } from "../../test/support/cli.js";
 import { startPostgres } from "../../test/support/postgres-server.js";
 import { type Benchmark, type Figure, race } from "../measure.js";
@@ -34,6 +34,12 @@ async function startPlainReceiver(url: string): Promise<{ url: string; stop(): v
   });
   const [line] = await once(createInterface(child.stdout), "line");
   return { url: line, stop: () => child.kill() };
+}
+
+function readyRows(body: Buffer): Buffer {
+  const rows = new SpanRows(BATCH);
+  for (const span of protobuf.decode(body).flatMap((decode) => readSpan(decode()) ?? [])) rows.add(span);
+  return rows.select(rows.distinct());
 }
 
 /** Each receiver is a process of its own, and shares the machine with Postgres and the sender. */
@@ -68,7 +74,7 @@ async function onServer(bodies: Buffer[], options: string[]): Promise<Figure[]> 
     return send();
   };
   try {
-    const rows = bodies.map((body) => spanRows(protobuf.decode(body).flatMap((decode) => readSpan(decode()) ?? [])));
+    const rows = bodies.map(readyRows);
     const copy = (batch: Buffer): Promise<void> => copyIn(store, "prunewatch.spans", SPAN_COLUMNS, batch);
     const contenders = {
       ours: storing(SPANS, () => postAll(ours.url, bodies)),

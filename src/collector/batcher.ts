@@ -1,5 +1,6 @@
 interface Waiting<Item> {
-  items: Item[];
+  item: Item;
+  size: number;
   settle(written: Promise<void>): void;
 }
 
@@ -9,13 +10,13 @@ export class Batcher<Item> {
 
   constructor(
     private freeWriters: number,
-    private readonly fullBatch: number,
-    private readonly write: (items: Item[]) => Promise<void>,
+    private readonly fullSize: number,
+    private readonly write: (items: Item[], size: number) => Promise<void>,
   ) {}
 
-  add(items: Item[]): Promise<void> {
+  add(item: Item, size: number): Promise<void> {
     return new Promise((settle) => {
-      this.waiting.push({ items, settle });
+      this.waiting.push({ item, size, settle });
       if (this.freeWriters > 0) void this.drain();
     });
   }
@@ -23,13 +24,13 @@ export class Batcher<Item> {
   private async drain(): Promise<void> {
     this.freeWriters--;
     while (this.waiting.length > 0) {
-      let size = 0;
-      const last = this.waiting.findIndex(({ items }) => {
-        size += items.length;
-        return size >= this.fullBatch;
-      });
-      const batch = this.waiting.splice(0, last < 0 ? this.waiting.length : last + 1);
-      const written = this.write(([] as Item[]).concat(...batch.map(({ items }) => items)));
+      let [taken, size] = [0, 0];
+      while (taken < this.waiting.length && size < this.fullSize) size += this.waiting[taken++]?.size ?? 0;
+      const batch = this.waiting.splice(0, taken);
+      const written = this.write(
+        batch.map(({ item }) => item),
+        size,
+      );
       for (const { settle } of batch) settle(written);
       await written.catch(() => {});
     }

@@ -4,22 +4,31 @@ import type { Source } from "../core/source.js";
 import type { Span } from "../core/span.js";
 import { readAwaitedQueries } from "../store/incidents/failed-queries.js";
 import { SpanRecorder } from "../store/record-spans.js";
-import { restamp } from "../store/restamp.js";
+import { restamp, SUSPECT_AHEAD_MS } from "../store/restamp.js";
 import type { Store } from "../store/schema.js";
 import { SourceAssigner } from "./assign-source.js";
 import { Batcher } from "./batcher.js";
-import { applyLabels } from "./layout-labels.js";
+import { type Labeller, readLabeller } from "./layout-labels.js";
 import { Admission, type Hold } from "./limits.js";
 import type { EncodedSpan, ExportResponse } from "./otlp/encoding.js";
 import { readSpan } from "./read-span.js";
-import { candidatesAmong, type Sampling } from "./sampling.js";
+import { asCandidate, type Sampling } from "./sampling.js";
 
 const REASONS_SHOWN = 5;
 /** Fewer than the pool's connections, so that the console and the reconciler always get one. */
 const WRITERS = 4;
-const FULL_BATCH = 5000;
-/** About what a span takes once it is decoded and made into a row. */
+const FULL_BATCH = 2000;
+/** About what a span takes on its way to the store, besides its bytes in the body. */
 const BYTES_PER_SPAN = 1024;
+
+/** Spans that are later than this are rare, and need a closer look. */
+const LATE_MS = 3_600_000;
+
+interface Request {
+  spans: EncodedSpan[];
+  /** Why each malformed span was left out. */
+  rejections: string[];
+}
 
 export interface CollectorOptions {
   sources: Map<string, Source>;
@@ -29,7 +38,7 @@ export interface CollectorOptions {
 
 export class Collector {
   private readonly admission = new Admission();
-  private readonly batcher = new Batcher<Span>(WRITERS, FULL_BATCH, (spans) => this.commit(spans));
+  private readonly batcher = new Batcher<Request>(WRITERS, FULL_BATCH, (requests, size) => this.commit(requests, size));
   private readonly assigner: SourceAssigner;
   private readonly recorder: SpanRecorder;
 
@@ -44,36 +53,53 @@ export class Collector {
   /** Resolves once the spans that `receive` gives are committed. A malformed one is rejected alone. */
   collect(receive: (hold: Hold) => Promise<EncodedSpan[]>): Promise<ExportResponse> {
     return this.admission.run(async (hold) => {
-      const encoded = await receive(hold);
-      hold(BYTES_PER_SPAN * encoded.length);
-      const { spans, rejections } = this.read(encoded);
-      if (spans.length > 0) await this.batcher.add(spans);
+      const spans = await receive(hold);
+      const rejections: string[] = [];
+      hold(BYTES_PER_SPAN * spans.length);
+      if (spans.length > 0) await this.batcher.add({ spans, rejections }, spans.length);
       if (rejections.length === 0) return {};
       const errorMessage = rejections.slice(0, REASONS_SHOWN).join("; ");
       return { partialSuccess: { rejectedSpans: String(rejections.length), errorMessage } };
     });
   }
 
-  private read(encoded: EncodedSpan[]): { spans: Span[]; rejections: string[] } {
-    const spans: Span[] = [];
-    const rejections: string[] = [];
-    encoded.forEach((decode, index) => {
-      try {
-        const span = readSpan(decode());
+  /** All that a span needs from the store is read first, so that it goes from bytes to row in one step. */
+  private async commit(requests: Request[], size: number): Promise<void> {
+    const { store, options } = this;
+    const now = Date.now();
+    const [awaited, recentLabels] = await Promise.all([readAwaitedQueries(store), readLabeller(store, now - LATE_MS)]);
+    const batch = this.recorder.newBatch(size);
+    const add = (span: Span, label: Labeller): void => {
+      label(span);
+      batch.add(span, asCandidate(span, options.sampling.rate, awaited, batch));
+    };
+    const untimely: Span[] = [];
+    for (const { spans, rejections } of requests) {
+      spans.forEach((encoded, index) => {
+        const span = this.read(encoded, index, rejections);
         if (!span) return;
-        this.assigner.assign(span);
-        spans.push(span);
-      } catch (error) {
-        rejections.push(`span ${index}: ${messageOf(error)}`);
-      }
-    });
-    return { spans, rejections };
+        const aheadMs = span.startedAt.getTime() - now;
+        if (aheadMs < -LATE_MS || aheadMs > SUSPECT_AHEAD_MS) untimely.push(span);
+        else add(span, recentLabels);
+      });
+    }
+    if (untimely.length > 0) {
+      await restamp(store, untimely, options.retention.spansSeconds);
+      const from = untimely.reduce((least, { startedAt }) => Math.min(least, startedAt.getTime()), now);
+      const olderLabels = await readLabeller(store, from);
+      for (const span of untimely) add(span, olderLabels);
+    }
+    await this.recorder.record(batch);
   }
 
-  private async commit(spans: Span[]): Promise<void> {
-    const { store, recorder } = this;
-    await restamp(store, spans, this.options.retention.spansSeconds);
-    const [awaited] = await Promise.all([readAwaitedQueries(store), applyLabels(store, spans)]);
-    await recorder.record(spans, candidatesAmong(spans, this.options.sampling.rate, awaited, recorder));
+  private read(decode: EncodedSpan, index: number, rejections: string[]): Span | undefined {
+    try {
+      const span = readSpan(decode());
+      if (span) this.assigner.assign(span);
+      return span;
+    } catch (error) {
+      rejections.push(`span ${index}: ${messageOf(error)}`);
+      return undefined;
+    }
   }
 }

@@ -2,6 +2,7 @@ import { CompiledQuery } from "kysely";
 import type { Store } from "./schema.js";
 
 const HEADER = Buffer.from("PGCOPY\n\xff\r\n\0\0\0\0\0\0\0\0\0", "latin1");
+const TRAILER = Buffer.from([0xff, 0xff]);
 const POSTGRES_EPOCH_MS = Date.UTC(2000, 0, 1);
 const [BIGINT_OID, TEXT_OID] = [20, 25];
 const NULL = -1;
@@ -17,23 +18,44 @@ export const isCopy = (statement: string): boolean => statement.startsWith("COPY
 export class BinaryRows {
   private bytes: Buffer;
   private view: DataView;
-  private at: number;
+  private at = 0;
+  private readonly starts: number[] = [];
 
   constructor(expectedBytes: number) {
-    this.bytes = Buffer.allocUnsafeSlow(HEADER.length + expectedBytes);
+    this.bytes = Buffer.allocUnsafeSlow(expectedBytes);
     this.view = new DataView(this.bytes.buffer);
-    this.at = HEADER.copy(this.bytes);
   }
 
-  startRow(fields: number): void {
+  /** Gives the row's place, from 0. */
+  startRow(fields: number): number {
     this.makeRoom(2);
     this.view.setInt16(this.at, fields);
     this.at += 2;
+    return this.starts.push(this.at - 2) - 1;
   }
 
-  finish(): Buffer {
-    this.startRow(-1);
-    return this.bytes.subarray(0, this.at);
+  /** All that a COPY of these rows, in this order, must be sent. */
+  select(places: number[]): Buffer {
+    const output = Buffer.allocUnsafe(HEADER.length + this.at + TRAILER.length);
+    let end = HEADER.copy(output);
+    for (const place of places)
+      end += this.bytes.copy(output, end, this.starts[place], this.starts[place + 1] ?? this.at);
+    return output.subarray(0, end + TRAILER.copy(output, end));
+  }
+
+  /** Orders two rows by a run of their bytes. */
+  compare(one: number, other: number, offset: number, length: number): number {
+    const [left, right] = [(this.starts[one] as number) + offset, (this.starts[other] as number) + offset];
+    let difference = 0;
+    for (let at = 0; difference === 0 && at < length; at++) {
+      difference = (this.bytes[left + at] as number) - (this.bytes[right + at] as number);
+    }
+    return difference;
+  }
+
+  ascii(place: number, offset: number, length: number): string {
+    const start = (this.starts[place] as number) + offset;
+    return this.bytes.toString("latin1", start, start + length);
   }
 
   text(value: string | undefined): void {

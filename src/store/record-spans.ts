@@ -1,28 +1,15 @@
 import { sql } from "kysely";
 import { codeOf } from "../core/errors.js";
 import type { Span } from "../core/span.js";
-import { TupleMap } from "../core/tuple-map.js";
 import { copyIn } from "./binary-copy.js";
 import { ensurePartitions } from "./partitions.js";
 import { rowsOf } from "./rows-of.js";
-import { type Candidate, type Kind, kindOf, recordSamples } from "./samples.js";
+import { recordSamples } from "./samples.js";
 import type { Store } from "./schema.js";
-import { SPAN_COLUMNS, spanRows } from "./span-rows.js";
+import { Known, SpanBatch } from "./span-batch.js";
+import { SPAN_COLUMNS, type SpanRows } from "./span-rows.js";
 
 const UNIQUE_VIOLATION = "23505";
-/** Retention or a restore may take rows away, so what is known to be stored is forgotten after this long. */
-const MEMORY_MS = 60_000;
-
-const MAX_REMEMBERED = 100_000;
-
-type Key = (string | undefined)[];
-
-class Known {
-  readonly until = performance.now() + MEMORY_MS;
-  readonly queries = new TupleMap<Key, true>(MAX_REMEMBERED);
-  readonly snapshots = new TupleMap<Key, true>(MAX_REMEMBERED);
-  readonly nextFirsts = new TupleMap<Kind, number>(MAX_REMEMBERED);
-}
 
 /**
  * Commits spans and their samples together. It remembers what it has committed, so that most batches take one COPY and
@@ -36,81 +23,51 @@ export class SpanRecorder {
     private readonly cooldownSeconds: number,
   ) {}
 
-  /** False only if the store is known to have a first of this kind whose cooldown covers the span. */
-  mayBeFirst(span: Span): boolean {
-    return timeOf(span) >= (this.known.nextFirsts.get(kindOf(span)) ?? 0);
+  newBatch(expectedSpans: number): SpanBatch {
+    if (performance.now() > this.known.until) this.known = new Known();
+    return new SpanBatch(this.known, expectedSpans);
   }
 
   /** A span that is already stored changes nothing. Few are, so they are looked for only once a COPY has failed. */
-  async record(spans: Span[], candidates: Candidate[]): Promise<void> {
-    if (performance.now() > this.known.until) this.known = new Known();
-    const sorted = spans.toSorted(byKey);
-    let unstored = sorted.filter((span, at) => at === 0 || byKey(sorted[at - 1] as Span, span) !== 0);
-    await ensurePartitions(this.store, unstored.map(timeOf));
-    while (unstored.length > 0) {
-      const kept = unstored.length < spans.length ? new Set(unstored) : undefined;
+  async record(batch: SpanBatch): Promise<void> {
+    await ensurePartitions(this.store, batch.rows.times);
+    for (let places = batch.rows.distinct(); places.length > 0; ) {
       try {
-        return await this.commit(unstored, kept ? candidates.filter(({ span }) => kept.delete(span)) : candidates);
+        return await this.commit(batch, places);
       } catch (error) {
-        const rest = codeOf(error) === UNIQUE_VIOLATION ? await withoutStored(this.store, unstored) : unstored;
-        if (rest.length === unstored.length) throw error;
-        unstored = rest;
+        const rest = codeOf(error) === UNIQUE_VIOLATION ? await withoutStored(this.store, batch.rows, places) : places;
+        if (rest.length === places.length) throw error;
+        places = rest;
       }
     }
   }
 
-  private async commit(spans: Span[], candidates: Candidate[]): Promise<void> {
-    const { known } = this;
-    const queries = unknown(spans, known.queries, queryKey);
-    const snapshots = unknown(spans, known.snapshots, snapshotKey);
-    const rows = spanRows(spans);
+  private async commit(batch: SpanBatch, places: number[]): Promise<void> {
+    const [queries, snapshots] = [[...batch.newQueries.values()], [...batch.newSnapshots.values()]];
+    const candidates = places.map((place) => batch.candidates.get(place)).filter((one) => one !== undefined);
     const firsts = await this.store.transaction().execute(async (transaction) => {
-      await copyIn(transaction, "prunewatch.spans", SPAN_COLUMNS, rows);
+      await copyIn(transaction, "prunewatch.spans", SPAN_COLUMNS, batch.rows.select(places));
       if (queries.length > 0) await recordQueries(transaction, queries);
       if (snapshots.length > 0) await recordSnapshots(transaction, snapshots);
       return recordSamples(transaction, candidates, this.cooldownSeconds);
     });
-    for (const span of queries) known.queries.set(queryKey(span) as Key, true);
-    for (const span of snapshots) known.snapshots.set(snapshotKey(span) as Key, true);
-    for (const [key, seenAt] of firsts) known.nextFirsts.set(key, seenAt.getTime() + 1000 * this.cooldownSeconds);
+    const { known } = batch;
+    for (const { queryHash } of queries) known.queries.set([queryHash], true);
+    for (const { source, snapshot } of snapshots) known.snapshots.set([source, snapshot], true);
+    for (const [kind, seenAt] of firsts) known.nextFirsts.set(kind, seenAt.getTime() + 1000 * this.cooldownSeconds);
   }
 }
 
-const timeOf = ({ startedAt }: Span): number => startedAt.getTime();
-const compare = (one: string, other: string): number => (one === other ? 0 : one < other ? -1 : 1);
-
-function byKey(one: Span, other: Span): number {
-  return timeOf(one) - timeOf(other) || compare(one.traceId, other.traceId) || compare(one.spanId, other.spanId);
-}
-
-function queryKey({ queryHash, normalisedText }: Span): Key | undefined {
-  return normalisedText ? [queryHash] : undefined;
-}
-
-function snapshotKey({ source, snapshot, snapshotPaths, obstacle }: Span): Key | undefined {
-  return snapshot && snapshotPaths && obstacle?.reason !== "no_source" ? [source, snapshot] : undefined;
-}
-
-/** A span for each key that is not known. */
-function unknown(spans: Span[], known: TupleMap<Key, true>, keyOf: (span: Span) => Key | undefined): Span[] {
-  const found = new Map<string, Span>();
-  for (const span of spans) {
-    const key = keyOf(span);
-    if (key && !known.get(key)) found.set(key.join("\0"), span);
-  }
-  return [...found.values()];
-}
-
-async function withoutStored(store: Store, spans: Span[]): Promise<Span[]> {
-  const keys = spans.map(({ startedAt, traceId, spanId }) => [startedAt, traceId, spanId]);
-  const { rows } = await sql<{ place: number }>`
-    SELECT place - 1 AS place FROM json_array_elements(${JSON.stringify(keys)}::text::json) WITH ORDINALITY AS sent(key, place),
+async function withoutStored(store: Store, rows: SpanRows, places: number[]): Promise<number[]> {
+  const keys = JSON.stringify(places.map((place) => rows.keyOf(place)));
+  const found = await sql<{ number: number }>`
+    SELECT number FROM json_array_elements(${keys}::text::json) WITH ORDINALITY AS sent(key, number),
     LATERAL (SELECT FROM prunewatch.spans
       WHERE (started_at, trace_id, span_id) = ((key->>0)::timestamptz, key->>1, key->>2) LIMIT 1) AS stored`.execute(
     store,
   );
-  const stored = new Set(rows.map(({ place }) => place));
-  return spans.filter((_, place) => !stored.has(place));
+  const stored = new Set(found.rows.map(({ number }) => number));
+  return places.filter((_, at) => !stored.has(at + 1));
 }
 
 async function recordQueries(store: Store, spans: Span[]): Promise<void> {

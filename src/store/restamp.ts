@@ -4,7 +4,7 @@ import type { Store } from "./schema.js";
 
 const MAX_AHEAD_MS = 10 * 60_000;
 /** A span that was too far ahead can be nearer when it is sent again, so these are looked up too. */
-const SUSPECT_AHEAD_MS = 5000;
+export const SUSPECT_AHEAD_MS = 5000;
 
 /**
  * Gives its time of arrival to each span whose start is unset, far ahead, or older than spans are kept. A span that is

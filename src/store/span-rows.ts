@@ -2,7 +2,10 @@ import type { Span } from "../core/span.js";
 import { BinaryRows } from "./binary-copy.js";
 import type { SpanRow } from "./schema.js";
 
-const USUAL_ROW_BYTES = 600;
+const USUAL_ROW_BYTES = 500;
+/** The ids come first, and have fixed lengths. A row starts with two bytes, and each field with four. */
+const TRACE_ID = { offset: 6, length: 32 };
+const SPAN_ID = { offset: 42, length: 16 };
 
 const COLUMNS: Record<keyof SpanRow, (row: BinaryRows, span: Span) => void> = {
   trace_id: (row, span) => row.text(span.traceId),
@@ -41,12 +44,39 @@ const WRITERS = Object.values(COLUMNS);
 
 export const SPAN_COLUMNS = Object.keys(COLUMNS);
 
-/** The spans as rows for a binary COPY into `SPAN_COLUMNS`. */
-export function spanRows(spans: Span[]): Buffer {
-  const rows = new BinaryRows(USUAL_ROW_BYTES * spans.length);
-  for (const span of spans) {
-    rows.startRow(WRITERS.length);
-    for (const write of WRITERS) write(rows, span);
+/** Spans as rows for a binary COPY into `SPAN_COLUMNS`. Each is known by its place. */
+export class SpanRows {
+  readonly times: number[] = [];
+  private readonly rows: BinaryRows;
+
+  constructor(expectedSpans: number) {
+    this.rows = new BinaryRows(USUAL_ROW_BYTES * expectedSpans);
   }
-  return rows.finish();
+
+  add(span: Span): number {
+    const place = this.rows.startRow(WRITERS.length);
+    for (const write of WRITERS) write(this.rows, span);
+    this.times.push(span.startedAt.getTime());
+    return place;
+  }
+
+  /** The places in the order of the table's key, and of equal keys only the first. */
+  distinct(): number[] {
+    const { rows, times } = this;
+    const byKey = (one: number, other: number): number =>
+      (times[one] as number) - (times[other] as number) ||
+      rows.compare(one, other, TRACE_ID.offset, TRACE_ID.length) ||
+      rows.compare(one, other, SPAN_ID.offset, SPAN_ID.length);
+    const sorted = times.map((_, place) => place).sort(byKey);
+    return sorted.filter((place, at) => at === 0 || byKey(sorted[at - 1] as number, place) !== 0);
+  }
+
+  keyOf(place: number): [startedAt: Date, traceId: string, spanId: string] {
+    const idOf = ({ offset, length }: typeof SPAN_ID): string => this.rows.ascii(place, offset, length);
+    return [new Date(this.times[place] as number), idOf(TRACE_ID), idOf(SPAN_ID)];
+  }
+
+  select(places: number[]): Buffer {
+    return this.rows.select(places);
+  }
 }

@@ -9,7 +9,7 @@ import { vetReplay } from "../../src/collector/read-replay.js";
 import { readSpan } from "../../src/collector/read-span.js";
 import { describeStatement } from "../../src/collector/statement.js";
 import { Attribute } from "../../src/core/attributes.js";
-import { spanRows } from "../../src/store/span-rows.js";
+import { SpanRows } from "../../src/store/span-rows.js";
 import { protobufRequest, sdkSpans } from "../support/otlp.js";
 import { times } from "../support/parquet.js";
 import { fuzz, orRefusal, SLIP } from "./fuzz.js";
@@ -40,7 +40,11 @@ function read(encoding, body) {
   });
 }
 
-const toRows = (spans) => spanRows(spans.filter((span) => span?.traceId));
+function toRows(spans) {
+  const rows = new SpanRows(0);
+  for (const span of spans) if (span?.traceId) rows.add(span);
+  return rows.select(rows.distinct());
+}
 
 fuzz("damaged protobuf is refused or read", 500, (random) =>
   orRefusal(HTTPException, () => toRows(read(protobuf, mutateBytes(random, protobufRequest(VALID))))),

@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import fc from "fast-check";
 import { sql } from "kysely";
 import { afterAll, beforeEach, describe, expect, inject, test } from "vitest";
-import { candidatesAmong } from "../../src/collector/sampling.js";
+import { asCandidate } from "../../src/collector/sampling.js";
 import { storable } from "../../src/core/text.js";
 import { Inconclusive, outcome } from "../../src/core/verdict.js";
 import { migrate } from "../../src/migrations/migrate.js";
@@ -38,8 +38,11 @@ const span = (fields = {}) => ({
   ...fields,
 });
 
-const record = (spans, rate = 0, recorder = new SpanRecorder(store, HOUR)) =>
-  recorder.record(spans, candidatesAmong(spans, rate, new Map(), recorder));
+function record(spans, rate = 0, recorder = new SpanRecorder(store, HOUR)) {
+  const batch = recorder.newBatch(spans.length);
+  for (const one of spans) batch.add(one, asCandidate(one, rate, new Map(), batch));
+  return recorder.record(batch);
+}
 const rowsOf = (table) => store.selectFrom(table).selectAll().execute();
 const sampledIds = async () => (await rowsOf("prunewatch.samples")).map(({ span_id }) => span_id).sort();
 const hoursAgo = (hours) => new Date(Date.now() - hours * HOUR * 1000);

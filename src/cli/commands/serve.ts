@@ -20,7 +20,7 @@ export interface ServeOptions {
 }
 
 export async function serve(options: ServeOptions): Promise<number> {
-  // A span lives until its commit, so V8 would take spans for long-lived and keep all their text until a full collection.
+  // The first spans are all kept as candidates. V8 would then take every span for long-lived, at a cost of a fifth of ingest.
   setFlagsFromString("--no-allocation-site-pretenuring");
   const config = loadConfig(options.config);
   config.port = parseOption("--port", options.port, port) ?? config.port;
