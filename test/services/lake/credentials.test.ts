@@ -1,6 +1,6 @@
-import { sql } from "kysely";
 import { expect, onTestFinished, test } from "vitest";
 import { applications } from "../../client/application.js";
+import { dumpOf } from "../../support/dump.js";
 import { jsonSpan, sendSpans } from "../../support/otlp.js";
 import { startCollector } from "../../support/service.js";
 import { sourceOf } from "../../support/sources.js";
@@ -32,10 +32,7 @@ test("a credential in another sender's SQL does not reach the store", async () =
     url,
     [...STATEMENTS, "SELECT 'kept'"].map((text) => jsonSpan({ "db.query.text": text })),
   );
-  const dump = (schema) => sql`schema_to_xml(${schema}, true, false, '')::text`;
-  const stored = JSON.stringify(
-    (await sql`SELECT ${dump("prunewatch")} || ${dump("prunewatch_private")}`.execute(store)).rows,
-  );
+  const stored = await dumpOf(store);
   expect([stored.includes("'kept'"), stored.includes("hunter2")]).toEqual([true, false]);
 });
 

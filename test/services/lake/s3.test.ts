@@ -1,6 +1,5 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { sql } from "kysely";
 import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { advise } from "../../../src/engines/duckdb/advice/advise.js";
 import { auditFiles } from "../../../src/metadata/audit-files.js";
@@ -11,6 +10,7 @@ import { RerunProcess } from "../../../src/reconciler/rerun-process.js";
 import { readStatus } from "../../../src/store/status.js";
 import { cli } from "../../support/cli.js";
 import { add, commit, header, inlineVector } from "../../support/delta-log.js";
+import { dumpOf } from "../../support/dump.js";
 import { startFlakyProxy } from "../../support/flaky-proxy.js";
 import { editAvro } from "../../support/iceberg.js";
 import { faultsOf, python } from "../../support/lake.js";
@@ -224,12 +224,7 @@ describe("when the server goes away", () => {
     expect(await store.selectFrom("prunewatch.incidents").select("resolved_at").execute()).toEqual([
       { resolved_at: null },
     ]);
-    const schemas = ["prunewatch", "prunewatch_private"].map(
-      (name) => sql`schema_to_xml(${name}, true, false, '')::text`,
-    );
-    expect(
-      JSON.stringify([lines, (await sql`SELECT ${sql.join(schemas, sql` || `)}`.execute(store)).rows]),
-    ).not.toMatch(CREDENTIALS);
+    expect(JSON.stringify(lines) + (await dumpOf(store))).not.toMatch(CREDENTIALS);
   }, 120_000);
 
   test("a check is inconclusive", async () => {
