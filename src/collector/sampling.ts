@@ -25,6 +25,6 @@ export function asCandidate(
   if (!isByRate && !keys && !batch.mayBeFirst(span)) return undefined;
   vetReplay(span);
   const isAwaited = span.replay !== undefined && keys?.has(queryKey(span.service, span.replay));
-  const chosenBy = isByRate ? "rate" : isAwaited ? "incident" : undefined;
+  const chosenBy = isAwaited ? "incident" : isByRate ? "rate" : undefined;
   return { span, chosenBy, mayBeFirst: batch.mayBeFirst(span) };
 }
