@@ -86,6 +86,7 @@ conformance(tools, {
     "SELECT * FROM file('absent.tsv')",
     "SELECT peek('absent.tsv')",
     "SELECT generateSerialID('tickets')",
+    "SELECT id FROM sound WHERE aiFilter(toString(id), 'is lucky')",
   ],
   runaway: {
     sql: "SELECT sum(cityHash64(a.id, b.id, c.id)) FROM sound a, sound b, sound c",
@@ -112,6 +113,15 @@ test.each([
 ])("a stale %s is named", async (mechanism, table, keys) => {
   await withStaleHours(table, "", keys);
   expect(sorted(await check(`SELECT id FROM ${table} WHERE toHour(ts) = 10`))).toContain(`${mechanism}: app.${table}`);
+});
+
+test("the reference does not group each partition by itself, and so believes no stale partition key", async () => {
+  await run(`CREATE TABLE days (ts DateTime('UTC')) ENGINE = MergeTree PARTITION BY toDate(ts) ORDER BY ();
+    INSERT INTO days SELECT toDateTime('2024-01-01 00:00:00', 'UTC') + 3600 * number FROM numbers(96);
+    ALTER TABLE days MODIFY COLUMN ts DateTime('Asia/Tokyo')`);
+  const outcome = await check("SELECT toDate(ts) AS day, count() FROM days GROUP BY day", { budget: { threads: 2 } });
+  expect(outcome).toMatchObject({ verdict: "mismatch", reference: { rows: 5 } });
+  expect(sorted(outcome)).toContain("partition key: app.days");
 });
 
 test("a condition cache that repeats a wrong run's skips is named", async () => {

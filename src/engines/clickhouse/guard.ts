@@ -5,7 +5,8 @@ import type { Server } from "./server.js";
 import { type Settings, SWITCHES } from "./switches.js";
 
 const HARMLESS_TABLE_FUNCTIONS = /^(numbers(_mt)?|zeros(_mt)?|values|generate_?series|view|format)$/;
-const SIDE_EFFECTS = /^(generateserialid|catboostevaluate|ai(generate|classify|extract|translate|embed)\w*)$/;
+const SIDE_EFFECTS =
+  /^(generateserialid|catboostevaluate|ai(generate|classify|extract|translate|embed|filter|similarity|redact)\w*)$/;
 
 /** Names are compared in lower case, which can only find too much. */
 const LOOK_UP = `
