@@ -85,6 +85,7 @@ conformance(tools, {
     "SELECT 1; DELETE FROM sound",
     "EXPLAIN ANALYZE DELETE FROM sound",
     "SELECT * FROM TABLE(other.system.query(query => 'DELETE FROM sound'))",
+    "SELECT llm.ai.ai_gen(CAST(id AS varchar)) FROM sound",
   ],
   runaway: {
     sql: "SELECT max(a.x * b.x + c.x * d.x) FROM sound a, sound b, sound c, sound d",

@@ -2,7 +2,7 @@ import type { RowBatch } from "../../core/checksum/row-batch.js";
 import type { Counters } from "../../core/counters.js";
 import type { Json } from "../../core/json.js";
 import { EngineOutage, type Explanation, type Rerun, type Side, type Variant } from "../engine.js";
-import { callsIn, type Level, print } from "../sql/outline.js";
+import { type Call, callsIn, has, type Level, levelsOf, print } from "../sql/outline.js";
 import { rewriteSums, type Sums } from "../sql/settle.js";
 import { SqlRerun } from "../sql/sql-rerun.js";
 import { findCause } from "./cause.js";
@@ -19,6 +19,11 @@ const SUMS: Sums = {
 /** `now()` is not here: it stands still in a transaction. */
 const VARYING =
   /^(array|(array|string|jsonb?(_object)?)_agg\w*|json_(array|object)agg|xmlagg|any_value|mode|corr|covar_\w+|regr_\w+|statement_timestamp|pg_\w+|inet_\w+)$/;
+
+/** Over a query, `json_array` is an aggregate. Over a list it is not. */
+const isVarying = ({ name, brackets }: Call): boolean =>
+  VARYING.test(name) ||
+  (name === "json_array" && levelsOf(brackets.inside).some((level) => has(level, "select", "table")));
 
 /** An index for nearest neighbours, such as pgvector's, is allowed to miss rows. */
 const INEXACT_INDEXES = `
@@ -103,7 +108,7 @@ export class PostgresRerun extends SqlRerun implements Rerun {
   protected async varies(views: Level[]): Promise<string | undefined> {
     const { vetted, tables, values } = this.prepared;
     const all = [this.query, ...views];
-    const varying = vetted.opaqueFunctions[0] ?? all.flatMap(callsIn).find(({ name }) => VARYING.test(name))?.name;
+    const varying = vetted.opaqueFunctions[0] ?? all.flatMap(callsIn).find(isVarying)?.name;
     if (varying) return `calls ${varying}(), whose result can vary with the plan`;
     await this.session.switchTo("pruned");
     const indexes = (await scansOf(this.session, print(this.query), values)).flatMap(({ index }) => index ?? []);

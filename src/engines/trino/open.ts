@@ -40,8 +40,10 @@ export async function open({ source, replay, snapshot }: RerunRequest): Promise<
 
 function parse(sql: string): Level {
   const query = outline(sql, "trino");
+  const called = callsIn(query).map(({ name }) => name.toLowerCase());
   // A table function can pass any statement through to another database, and runs while the query is analysed.
-  if (callsIn(query).some(({ name }) => name === "table")) refuse("A rerun may not call a table function.");
+  if (called.includes("table")) refuse("A rerun may not call a table function.");
+  if (called.some((name) => name.startsWith("ai_"))) refuse("A rerun may not send rows to a language model.");
   for (const level of levelsOf(query)) {
     if (has(level, "with function", "with session")) refuse("A rerun may not define functions or change its session.");
     if (level.some(({ text }) => /^(e'|\$)/i.test(text))) refuse("The query has a string that cannot be vetted.");
