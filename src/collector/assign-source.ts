@@ -9,6 +9,7 @@ import { readSnapshot } from "../metadata/files/table-snapshot.js";
 const TABLE_REFERENCE = /\b(?:from|join) (?:(?:"[^"]*"|[\p{L}\w]+)\.){0,2}(?:"([^"]*)"|([\p{L}\w]+))/gu;
 
 const MAX_REMEMBERED = 10_000;
+const MAX_REMEMBERED_PATHS_LENGTH = 4096;
 
 interface Assignment {
   source?: Source;
@@ -25,16 +26,12 @@ export class SourceAssigner {
 
   assign(span: Span): void {
     const { source: named, system, namespace, table: given, snapshotPaths } = span;
-    const key = [
-      named,
-      system,
-      namespace,
-      given,
-      given ? "" : snapshotPaths?.join("\0"),
-      given ? "" : span.normalisedText,
-    ];
+    const paths = given ? "" : (snapshotPaths?.join("\0") ?? "");
+    const key = [named, system, namespace, given, paths, given ? "" : span.normalisedText];
     const { source, table, obstacle } =
-      this.assignments.get(key) ?? this.assignments.set(key, assignmentOf(span, this.sources));
+      paths.length > MAX_REMEMBERED_PATHS_LENGTH
+        ? assignmentOf(span, this.sources)
+        : (this.assignments.get(key) ?? this.assignments.set(key, assignmentOf(span, this.sources)));
     if (!source) {
       span.replay = undefined;
       span.obstacle = obstacle;
@@ -61,7 +58,8 @@ function assignmentOf(span: Span, sources: Map<string, Source>): Assignment {
 
 /** For a query that names files and no view: the configured table that holds them all. */
 function tableAt(paths: string[] | undefined, { tables }: Source): string | undefined {
-  return Object.entries(tables).find(([, table]) => paths?.every((path) => isUnder(path, [globBase(table.path)])))?.[0];
+  if (!paths?.length) return undefined;
+  return Object.entries(tables).find(([, table]) => paths.every((path) => isUnder(path, [globBase(table.path)])))?.[0];
 }
 
 /** For a stock span, which seldom names its table: the first configured one after a FROM or JOIN. */
@@ -76,8 +74,10 @@ function tableIn(normalisedText: string | undefined, source: Source): string | u
 function fits(source: Source, { source: named, system, namespace }: Span): boolean {
   if (system !== undefined && system !== ENGINES[source.engine].system) return false;
   if (named !== undefined) return named === source.name;
-  if (source.namespace !== undefined) return source.namespace === namespace;
-  return namespace === undefined || namespace === (source.urlNamespace ?? namespace);
+  if (namespace === undefined) return source.namespace === undefined;
+  const wanted = source.namespace ?? source.urlNamespace ?? namespace;
+  // OpenTelemetry's conventions join a database and its schema with a bar.
+  return `${namespace}|`.startsWith(`${wanted}|`);
 }
 
 function whyNoSource({ source, system = "any engine", namespace }: Span, isAmbiguous: boolean): string {

@@ -1,3 +1,4 @@
+import { remember } from "../core/remember.js";
 import { MAX_REPLAY_BYTES } from "../core/replay.js";
 import { type Token, tokenise } from "../core/sql/tokens.js";
 import { describeStatement, type Statement } from "./statement.js";
@@ -27,8 +28,10 @@ export function statementOf(sql: string, system: string | undefined): Statement 
   if (alike) return alike;
   const statement = describeStatement(sql, system);
   const isTemplate = !known?.has(template) && masksOnlyLiterals(sql, tokenise(sql, system));
-  if (!isTemplate) keep(system, template, undefined);
-  keep(system, isTemplate ? template : sql, statement);
+  makeRoomFor(sql);
+  const kept = remember(bySystem, system, () => new Map());
+  if (isTemplate) kept.set(template, statement);
+  else kept.set(template, undefined).set(sql, statement);
   return statement;
 }
 
@@ -44,11 +47,11 @@ function masksOnlyLiterals(sql: string, tokens: Token[]): boolean {
   return true;
 }
 
-function keep(system: string | undefined, key: string, statement: Statement | undefined): void {
-  characters += key.length + OVERHEAD_CHARACTERS;
+/** The whole text counts, however short its template is: a name that is sliced from it keeps all of it in memory. */
+function makeRoomFor(sql: string): void {
+  characters += sql.length + OVERHEAD_CHARACTERS;
   if (characters > MAX_CHARACTERS) {
     bySystem.clear();
     characters = 0;
   }
-  bySystem.set(system, (bySystem.get(system) ?? new Map()).set(key, statement));
 }

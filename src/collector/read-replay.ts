@@ -3,6 +3,7 @@ import { Attribute } from "../core/attributes.js";
 import { HOLDS_CREDENTIALS, holdsCredentials, MAX_REPLAY_BYTES } from "../core/replay.js";
 import type { Obstacle, Span } from "../core/span.js";
 import { storable } from "../core/text.js";
+import { requireModestJson } from "./json-size.js";
 import { statementOf } from "./known-statements.js";
 import { type Attributes, Slot } from "./otlp/attributes.js";
 import type { Statement } from "./statement.js";
@@ -69,6 +70,8 @@ function isTooLong(text: string): boolean {
 function obstacleTo(json: string, system: string | undefined): Obstacle | undefined {
   let replay: z.infer<typeof schema>;
   try {
+    // What nests more deeply can be parsed, but not written as JSON again.
+    requireModestJson(Buffer.from(json));
     replay = schema.parse(JSON.parse(json));
   } catch {
     return MALFORMED;

@@ -98,5 +98,6 @@ function readId(hex: string, name: string, bytes: number): string | undefined {
 /** In milliseconds, and 0 when it is not set. */
 function readTime(nanoseconds: number, name: string): number {
   if (!(nanoseconds >= 0 && nanoseconds <= MAX_NANOSECONDS)) throw new Error(`${name} must be nanoseconds since 1970`);
-  return nanoseconds / 1e6;
+  // A double holds nanoseconds only roughly, which could put a whole millisecond into the one before it.
+  return Math.round(nanoseconds / 1000) / 1000;
 }

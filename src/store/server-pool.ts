@@ -30,12 +30,25 @@ export async function openServerPool(url: string): Promise<PostgresPool> {
   // A lost connection also fails the query that was using it, or is replaced. Unheard, it would end the process.
   pool.on("error", () => {}).on("connect", (client) => client.on("error", () => {}));
   try {
-    await pool.query("SELECT 1");
-    return { connect: async () => clientOf(await pool.connect()), end: () => pool.end() };
+    await requireUsable(pool);
   } catch (error) {
     await pool.end();
+    throw error;
+  }
+  return { connect: async () => clientOf(await pool.connect()), end: () => pool.end() };
+}
+
+/** In an encoding that lacks a character, one span would fail every request in its commit. SQL_ASCII takes any bytes. */
+async function requireUsable(pool: pg.Pool): Promise<void> {
+  const { rows } = await pool.query<{ server_encoding: string }>("SHOW server_encoding").catch((error: unknown) => {
     throw new UsageError(
       `Cannot connect to the Postgres in DATABASE_URL (${messageOf(error)}). Correct it, or unset it to use the embedded store.`,
+    );
+  });
+  const encoding = rows[0]?.server_encoding;
+  if (encoding !== "UTF8" && encoding !== "SQL_ASCII") {
+    throw new UsageError(
+      `The database in DATABASE_URL has the encoding ${encoding}. Create one with ENCODING 'UTF8' TEMPLATE template0.`,
     );
   }
 }

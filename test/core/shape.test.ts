@@ -28,6 +28,7 @@ test.each([
   ["'it''s secret'"],
   ["E'a\\'secret'"],
   ["$$secret$$"],
+  ["0o1234"],
   ["$q$ $$ secret $q$"],
   ["'secret, cut short"],
   ["'a\\' secret'", "clickhouse"],

@@ -26,6 +26,8 @@ const scratch = scratchFolders();
 const sources = [
   sourceOf({ name: "lake", namespace: "shop", tables: { orders: { path: "/orders", layoutVersion: "by-day" } } }),
   sourceOf({ name: "logs", namespace: "logs" }),
+  sourceOf({ name: "app", engine: "postgres", urlNamespace: "app" }),
+  sourceOf({ name: "tenant", engine: "postgres", namespace: "crm|acme" }),
 ];
 const { url, grpcUrl, store, stop } = await startCollector(scratch(), { sources });
 
@@ -142,18 +144,40 @@ test("a span with a wrong clock gets its time of arrival and counts once, and a 
 
 test("text is kept only where its literals can be told, and transaction control is dropped", async () => {
   const sqlite = { "db.system.name": "sqlite", "db.query.text": 'SELECT * FROM users WHERE email = "bob@example.com"' };
-  const spans = [sqlite, { "db.query.text": "SET session:carol hunter2" }, { ...QUERY, "db.query.text": "COMMIT;" }];
+  const oracle = { "db.system.name": "oracle.db", "db.query.text": "SELECT q'[it's carol's]', 'bob' FROM dual" };
+  const spans = [
+    sqlite,
+    oracle,
+    { "db.query.text": "SET session:carol hunter2" },
+    { ...QUERY, "db.query.text": "COMMIT;" },
+  ];
   await sendSpans(
     url,
     spans.map((span) => jsonSpan(span)),
   );
-  expect(await stored()).toHaveLength(2);
+  expect(await stored()).toHaveLength(3);
   expect(JSON.stringify(await store.selectFrom("prunewatch.queries").selectAll().execute())).not.toMatch(/bob|carol/);
 });
 
 test("a span that names files gets their table, and its layout version", async () => {
   await sendSpans(url, [jsonSpan({ ...QUERY, "prunewatch.snapshot.paths": ["/orders/day=1/*.parquet"] })]);
   expect(await stored()).toMatchObject([{ table_name: "orders", layout_version: "by-day" }]);
+});
+
+test("a span that read no file is given no table", async () => {
+  await sendSpans(url, [jsonSpan({ ...QUERY, "db.query.text": "SELECT 1", "prunewatch.snapshot.paths": [] })]);
+  expect(await stored()).toMatchObject([{ source: "lake", table_name: null }]);
+});
+
+test.each([
+  ["app", "app"],
+  ["app|public", "app"],
+  ["crm|acme", "tenant"],
+  ["crm|other", null],
+  ["apples|app", null],
+])("the namespace %s, which may name a schema after its database, is of the source %s", async (namespace, source) => {
+  await sendSpans(url, [jsonSpan({ ...QUERY, "db.system.name": "postgresql", "db.namespace": namespace })]);
+  expect(await stored()).toMatchObject([{ source }]);
 });
 
 test("damaged requests are answered, and never cost the store an error", async () => {

@@ -54,3 +54,16 @@ test.each([
 ])("%s is sanitised", (filter) => {
   expect(read(`SELECT id FROM t WHERE ${filter}`).obstacle.detail).toContain("sanitised");
 });
+
+test("a replay that nests too deeply to be written again is not kept, since it would fail its whole commit", () => {
+  const replay = `{"sql":"SELECT $1","parameters":[{"name":"1","value":${"[".repeat(50_000)}${"]".repeat(50_000)}}]}`;
+  const span = read("SELECT $1", "postgresql", { "prunewatch.query.replay": replay });
+  expect(span.obstacle?.reason).toBe("not_replayable");
+});
+
+test("a start on a whole millisecond is kept exactly", () => {
+  for (let at = 1_796_580_318_860; at < 1_796_580_318_880; at++) {
+    const [decode] = json.decode(Buffer.from(jsonRequest([jsonSpan({ "db.query.text": "SELECT 1" }, { at })])));
+    expect(readSpan(decode()).startedAt.getTime()).toBe(at);
+  }
+});

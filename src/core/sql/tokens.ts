@@ -9,7 +9,7 @@ export interface Token {
 const PLAIN_STRING = "'[^']*(?:''[^']*)*'?";
 const ESCAPED_STRING = String.raw`'[^'\\]*(?:(?:\\[^]|'')[^'\\]*)*'?`;
 const DOLLAR_STRING = String.raw`\$(?<tag>(?:[\p{L}_][\p{L}\d_]*)?)\$[^]*?(?:\$\k<tag>\$|$)`;
-const NUMBER = String.raw`0[xb][\da-f_]+|(?:\d[\d_]*\.?[\d_]*|\.\d[\d_]*)(?:e[+-]?\d+)?`;
+const NUMBER = String.raw`0[xob][\da-f_]+|(?:\d[\d_]*\.?[\d_]*|\.\d[\d_]*)(?:e[+-]?\d+)?`;
 
 function lexer(string: string, quoted: string, lineComment = String.raw`--[^\r\n]*`): RegExp {
   const alternatives = [
@@ -38,16 +38,7 @@ const BACKSLASH_SYSTEMS = new Map([
   ["hive", withBackslashes()],
 ]);
 
-const STANDARD_SYSTEMS = new Set([
-  "duckdb",
-  "pyarrow",
-  "postgresql",
-  "trino",
-  "presto",
-  "cockroachdb",
-  "oracle",
-  "oracle.db",
-]);
+const STANDARD_SYSTEMS = new Set(["duckdb", "pyarrow", "postgresql", "trino", "presto", "cockroachdb"]);
 
 /** In any other system's text, some literals might be taken for names. */
 export function knowsLiteralsOf(system: string): boolean {

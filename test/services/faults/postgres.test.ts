@@ -41,6 +41,11 @@ function whileSpansAreLocked(work) {
   });
 }
 
+test("a database that cannot hold every character is refused, since one span would fail its whole commit", async () => {
+  await sql`CREATE DATABASE western ENCODING 'LATIN1' TEMPLATE template0`.execute(store);
+  await expect(openStore({ url: postgres.url.replace(/postgres$/, "western") })).rejects.toThrow(/LATIN1.*UTF8/);
+});
+
 test("while Postgres is down senders are asked to retry, and the service recovers unaided", async () => {
   const load = startLoad(
     () => service.url,
