@@ -4,7 +4,7 @@ sources:
     engine: duckdb
     tables:
       orders: ./orders
-    roots: [./exports] # where read_parquet() may look, besides the tables
+    # roots: [./exports] # where read_parquet() may look, besides the tables
 
 sampling:
-  rate: 0.01 # 1 reruns every query
+  rate: 1 # reruns every query; the default of 0.01 suits production

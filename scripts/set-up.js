@@ -5,6 +5,6 @@ import { statSync } from "node:fs";
 const modified = (path) => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
 
 if (modified("node_modules/.package-lock.json") < modified("package-lock.json")) {
-  execSync("npm ci --include=dev --ignore-scripts", { stdio: ["ignore", process.stderr, "inherit"] });
+  execSync("npm ci --global=false --include=dev --ignore-scripts", { stdio: ["ignore", process.stderr, "inherit"] });
 }
 await import("./build.js");
