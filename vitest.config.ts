@@ -27,7 +27,7 @@ export default defineConfig({
         test: {
           name: "embedded",
           include: ["test/**/*.test.ts"],
-          exclude: ["test/services/**", "test/conformance/**", ...SLOW_ON_EMBEDDED],
+          exclude: ["test/services/**", "test/conformance/**", "test/install/**", ...SLOW_ON_EMBEDDED],
           globalSetup: ["test/support/embedded-template.ts"],
           ...timeouts,
         },
@@ -63,6 +63,15 @@ export default defineConfig({
           globalSetup: ["test/support/postgres-server.ts"],
           testTimeout: 120_000,
           hookTimeout: 360_000,
+        },
+      },
+      {
+        test: {
+          name: "install",
+          include: ["test/install/*.test.ts"],
+          maxConcurrency: 2,
+          testTimeout: 300_000,
+          hookTimeout: 300_000,
         },
       },
     ],

@@ -20,5 +20,6 @@ node "$examples/app.js"
 eventually has_matches 2
 
 # The console's Layouts page compares the two.
-curl -sS --fail-with-body "$PRUNEWATCH_URL/layouts" | grep -o 'href="[^"]*csv[^"]*"'
+printf '\nThe comparison, as CSV:\n'
+curl -sS --fail-with-body "$PRUNEWATCH_URL/panels/comparison.csv?range=1h"
 offer_page /layouts

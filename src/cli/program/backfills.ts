@@ -30,7 +30,6 @@ export function addBackfillCommands(program: Command): void {
     .action(async (id, options) => exitWith(await (await load()).end(id, options)));
 
   about("report", "print the report, or write it as a signed file")
-
     .addOption(new Option("--html <file>", "write one self-contained page").conflicts("json"))
     .addOption(new Option("--csv <file>", "write one table").conflicts("json"))
     .action(async (id, options) => exitWith(await (await load()).show(id, options)));

@@ -6,7 +6,7 @@ export function addLayoutCommands(program: Command): void {
   program
     .command("layout")
     .description("tell how well a table's row groups can be skipped, and why a predicate does not prune")
-    .argument("<path>", "a Parquet file, a folder or a quoted glob")
+    .argument("<path>", "a Parquet file, folder or quoted glob, or a Delta or Iceberg table")
     .option("--where <predicate>", "also read the data, and count the groups that this condition skips")
     .option("--memory <limit>", "the engine's memory, with --where (default: 1GiB)")
     .addOption(json)

@@ -9,11 +9,6 @@ const { resolve } = createRequire(import.meta.url);
 
 const BUILT = join(dirname(resolve("prunewatch/package.json")), "dist");
 
-const LIBRARIES: Record<string, [string, string]> = {
-  "d3.js": ["d3", "d3.min.js"],
-  "plot.js": ["@observablehq/plot", "plot.umd.min.js"],
-};
-
 /** The browser's own files, and the modules that they share with the server. */
 const OWN =
   /^(dashboards\/console\/browser\/[\w-]+\.(js|css|svg)|dashboards\/panels\/(tones|format-unit)\.js|core\/format\.js)$/;
@@ -21,9 +16,8 @@ const OWN =
 export const browserFile = (name: string): string => join(BUILT, "dashboards", "console", "browser", name);
 
 function fileOf(name: string): string | undefined {
-  if (OWN.test(name)) return join(BUILT, name);
-  const [library, file] = Object.hasOwn(LIBRARIES, name) ? (LIBRARIES[name] ?? []) : [];
-  return library && file && join(dirname(resolve(library)), "..", "dist", file);
+  if (/^(d3|plot)\.js$/.test(name)) return join(BUILT, "libraries", name);
+  return OWN.test(name) ? join(BUILT, name) : undefined;
 }
 
 /** Everything that a page loads comes from here, so the console needs no network. */
