@@ -11,7 +11,7 @@ const newFolder = scratchFolders();
 const PAGES = ["README.md", ...readdirSync("docs").flatMap((name) => (name.endsWith(".md") ? `docs/${name}` : []))];
 
 /** Options of other programs, which the docs name on their own. */
-const FOREIGN_OPTIONS = ["--ignore-scripts", "--install-links", "--tokens"];
+const FOREIGN_OPTIONS = ["--ignore-scripts", "--tokens"];
 
 function tokensOf(page, type) {
   const found = [];

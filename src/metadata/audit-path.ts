@@ -6,7 +6,7 @@ import { auditSummary } from "./audit-summary.js";
 import { addNotes, noNotes, sortNotes } from "./auditor/notebook.js";
 import { type FileVersion, statIfPresent, totalSize } from "./files/file-version.js";
 import { icebergRootOf } from "./files/find-log.js";
-import { absolutePath } from "./files/location.js";
+import { resolveGivenPath } from "./files/given-path.js";
 import { SUMMARY_NAME, summaryFiles } from "./files/summary-files.js";
 import type { Inspection } from "./files/table.js";
 import { inspectTable } from "./files/table-files.js";
@@ -59,7 +59,7 @@ async function locate(
 ): Promise<{ table: Inspection; dataFiles: FileVersion[]; summaries: FileVersion[] }> {
   // An unset shell variable must not mean the current folder.
   if (path === "") throw new UsageError("The path is empty. Give a Parquet file, a folder or a quoted glob.");
-  const absolute = absolutePath(process.cwd(), path);
+  const absolute = resolveGivenPath(process.cwd(), path);
   const table = await inspectTable(absolute, version);
   const { format, root, files } = table;
   if (basename(absolute) === SUMMARY_NAME && files.length === 1) return { table, dataFiles: [], summaries: files };

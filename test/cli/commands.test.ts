@@ -19,6 +19,15 @@ afterAll(() => other.close());
 
 const run = (...args) => cli(args, { cwd });
 
+test("a relative glob is not widened or lost by wildcards in the current folder's name", async () => {
+  const folder = join(cwd, "Zoë's [1] a*");
+  writeNumbers(join(folder, "t", "part-0.parquet"));
+  writeNumbers(join(cwd, "Zoë's 1 another", "t", "part-0.parquet"), raiseMinimum);
+  expect((await cli(["audit", "t/*.parquet"], { cwd: folder })).code).toBe(0);
+  const query = "FROM t JOIN read_parquet('t/*.parquet') USING (id) WHERE t.v < 1001";
+  expect((await cli(["check", "--table", "t=t/*.parquet", query], { cwd: folder })).stdout).toMatch(/^match/);
+});
+
 test("check prints JSON alone, and exits by its verdict", async () => {
   const side = (rows, groups_read) => ({ rows, groups_read, groups_considered: 4, bytes_opened: expect.any(Number) });
   const mismatch = await run("check", "--table", "t=orders", "--json", "SELECT id FROM t WHERE v < 1001");

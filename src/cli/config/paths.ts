@@ -3,19 +3,22 @@ import { resolve } from "node:path";
 import { UsageError } from "../../core/errors.js";
 import type { Source } from "../../core/source.js";
 import { statIfPresent } from "../../metadata/files/file-version.js";
+import { resolveGivenPath } from "../../metadata/files/given-path.js";
 import { globBase } from "../../metadata/files/glob.js";
-import { absolutePath, isObject } from "../../metadata/files/location.js";
+import { isObject } from "../../metadata/files/location.js";
 import { isAbsent } from "../../metadata/files/storage.js";
+
+/** A shell expands `~` neither in a file nor after `NAME=`. */
+const withHome = (path: string): string => path.replace(/^~(?=$|\/)/, homedir);
 
 /** Of a table or a root, which may be on S3. */
 export function resolveDataPath(folder: string, path: string): string {
-  return /^\w{2,}:\/\//.test(path) ? absolutePath(folder, path) : resolvePath(folder, path);
+  return resolveGivenPath(folder, withHome(path));
 }
 
-/** A shell expands `~` neither in a file nor after `NAME=`. */
 export function resolvePath(folder: string, path: string): string {
   if (/^\w{2,}:\/\//.test(path)) throw new UsageError(`${path} is a URL. Give a local file, folder or glob.`);
-  return resolve(folder, path.replace(/^~(?=$|\/)/, homedir));
+  return resolve(folder, withHome(path));
 }
 
 /** A bare name is left for the PATH. */

@@ -26,7 +26,7 @@ function describeBasis({ table, source, rows, queries, sample, filtered_columns 
   const total = (key: "spans" | "replays"): number => queries.reduce((sum, query) => sum + query[key], 0);
   const columns = filtered_columns.map(({ name, share }) => `${name} (${percent(share, 1)})`);
   return [
-    `${table} of ${source}: ${count(rows, "row")}. ${count(total("replays"), "replay")} stand for ${count(total("spans"), "span")}.`,
+    `${table} of ${source}: ${count(rows, "row")}. The workload is ${count(total("replays"), "replay")}, for ${count(total("spans"), "span")}.`,
     `They filter on ${columns.join(", ") || "no column that can be sorted"}.`,
     sample
       ? `Candidates hold a random 1 in ${sample.one_in} of the rows (${formatNumber(sample.rows)}), so their bytes are estimates.`

@@ -1,11 +1,13 @@
 import { type Dirent, readdirSync } from "node:fs";
-import { parse, sep } from "node:path";
+import { parse, resolve, sep } from "node:path";
 import { codeOf, UsageError } from "../../core/errors.js";
 import { type FileVersion, versionOf } from "./file-version.js";
 import { childOf } from "./location.js";
 
 // DuckDB's dialect, which no glob library speaks: *, **, ? and [a-z] only, and hidden files match.
 const WILDCARD = /[*?[]/;
+/** A wildcard that `escapeGlob` has escaped is none. */
+const UP_TO_WILDCARD = /^[^*?[]*(\[[*?[]\][^*?[]*)*/;
 /** No path and no object's key is longer. */
 const LONGEST_PATTERN = 4096;
 
@@ -13,10 +15,16 @@ export function escapeGlob(path: string): string {
   return path.replace(/[*?[]/g, "[$&]");
 }
 
+/** Only what was written can be a wildcard, and not the name of the folder that it is relative to. */
+export function resolvePattern(folder: string, pattern: string): string {
+  return resolve(escapeGlob(folder), pattern);
+}
+
 /** The deepest path that holds everything an absolute pattern can match. */
 export function globBase(pattern: string): string {
-  const wildcard = pattern.search(WILDCARD);
-  return wildcard < 0 ? pattern : parse(pattern.slice(0, wildcard + 1)).dir;
+  if (!WILDCARD.test(pattern)) return pattern;
+  const [literal = ""] = pattern.match(UP_TO_WILDCARD) ?? [];
+  return parse(`${literal.replace(/\[(.)\]/g, "$1")}*`).dir;
 }
 
 /** What every match of a pattern starts with. */
@@ -47,7 +55,7 @@ export function globMatcher(pattern: string): (path: string) => boolean {
 export function glob(pattern: string): FileVersion[] {
   checkLength(pattern);
   const base = globBase(pattern);
-  const segments = pattern.slice(base.length).split(sep).filter(Boolean);
+  const segments = pattern.slice(escapeGlob(base).length).split(sep).filter(Boolean);
   const matches = expand(base, segments).sort();
   return (matches.length > 0 ? matches : [pattern]).flatMap((path) => versionOf(path) ?? []);
 }

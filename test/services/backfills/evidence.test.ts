@@ -57,6 +57,9 @@ describe("reports", () => {
       for (const edited of [text.slice(0, -9), `${text}more\n`]) expect(openSeal(edited)).toBeUndefined();
     }
 
+    expect(await verify(`\ufeff${json.replaceAll("\n", "\r\n")}`)).toMatch(/^0 copy: intact/);
+    expect(await verify(`\ufeff${html.replaceAll("\n", "\r\n")}`)).toMatch(/^1 .*other line endings/s);
+
     expect(html).toContain("&lt;script&gt;");
     expect(html).not.toMatch(/<script|<link|src=|href=|url\(|@import/);
     expect(csv).toContain(`"'=1+1 <script>`);

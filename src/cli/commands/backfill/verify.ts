@@ -43,11 +43,7 @@ export async function verify(file: string, options: VerifyOptions): Promise<numb
       judgeLedger(seal, service),
     );
   } else {
-    checks.push({
-      check: "signature",
-      result: "altered",
-      detail: "The file is not as it was signed, or is no report.",
-    });
+    checks.push({ check: "signature", result: "altered", detail: whyUnsealed(bytes) });
   }
   const verdict =
     (["altered", "unconfirmed"] as const).find((bad) => checks.some(({ result }) => result === bad)) ?? "intact";
@@ -56,6 +52,22 @@ export async function verify(file: string, options: VerifyOptions): Promise<numb
     ...checks.map(({ check, result, detail }) => `  ${check.padEnd(10)} ${result.padEnd(12)} ${detail}`),
   ]);
   return { intact: ExitCode.ok, altered: ExitCode.fault, unconfirmed: ExitCode.undecided }[verdict];
+}
+
+/** An editor, a mail program or git may save a report in another way, which should not be taken for a forgery. */
+function whyUnsealed(bytes: Buffer): string {
+  const advice = "Get the report again, and keep it byte for byte.";
+  if (!isUtf8(bytes)) return `The file is not UTF-8, as every report is when it is signed. ${advice}`;
+  const lines = [
+    ...bytes
+      .toString()
+      .trim()
+      .split(/\r\n?|\n/),
+    "",
+  ];
+  return ["\n", "\r\n"].some((ending) => openSeal(lines.join(ending)))
+    ? `The file was saved again with other line endings or a byte-order mark. ${advice}`
+    : "The file is not as it was signed, or is no report.";
 }
 
 /** A service that is there and will not say is not the same as none. */
@@ -110,6 +122,6 @@ function read(file: string): Buffer {
 function readKey(given: string): string {
   const key = given.startsWith("ed25519:") ? given : read(given).toString().trim();
   if (!PUBLIC_KEY.test(key))
-    throw new UsageError("--key must be what prunewatch backfill key prints, or a file with that.");
+    throw new UsageError("--key must be what prunewatch backfill key prints, or a UTF-8 file with that.");
   return key;
 }

@@ -3,7 +3,7 @@ import { isRecord } from "../../../core/json.js";
 import type { Parameter } from "../../../core/replay.js";
 import { Inconclusive } from "../../../core/verdict.js";
 import { statIfPresent } from "../../../metadata/files/file-version.js";
-import { escapeGlob } from "../../../metadata/files/glob.js";
+import { escapeGlob, resolvePattern } from "../../../metadata/files/glob.js";
 import { isObject, isPlainObjectUrl } from "../../../metadata/files/location.js";
 import { argumentsOf, calledName, descendants, type Node } from "./ast.js";
 
@@ -34,7 +34,8 @@ export function pathsOf(scan: Node, parameters: Parameter[]): string[] {
 export function patternOf(path: string, folder: string): string {
   if (isObject(path)) return path;
   const absolute = resolve(folder, path);
-  return statIfPresent(absolute)?.isDirectory() ? join(escapeGlob(absolute), "**", "*.parquet") : absolute;
+  const isFolder = statIfPresent(absolute)?.isDirectory();
+  return isFolder ? join(escapeGlob(absolute), "**", "*.parquet") : resolvePattern(folder, path);
 }
 
 /** Paths must be known before anything is bound, since binding opens them. */
