@@ -11,7 +11,7 @@ const newFolder = scratchFolders();
 const PAGES = ["README.md", ...readdirSync("docs").flatMap((name) => (name.endsWith(".md") ? `docs/${name}` : []))];
 
 /** Options of other programs, which the docs name on their own. */
-const FOREIGN_OPTIONS = ["--ignore-scripts", "--tokens"];
+const FOREIGN_OPTIONS = ["--global", "--ignore-scripts", "--tokens"];
 
 function tokensOf(page, type) {
   const found = [];
@@ -39,7 +39,7 @@ const childOf = (command, word) => command.commands.find((child) => [child.name(
 function unknownIn(line) {
   const [first, second] = line.split(/\s+/);
   const parent = childOf(program, first);
-  if (!parent) return first === "--help" ? [] : [first];
+  if (!parent) return /^(--)?help$/.test(first) ? [] : [first];
   const command = childOf(parent, second) ?? parent;
   if (command.commands.length > 0 && /^[a-z]/.test(second ?? "")) return [second];
   return optionsIn(line).filter((option) => !optionsOf(command).includes(option));

@@ -71,6 +71,7 @@ test.each([
   ["sources:\n\ta: 1", /:2: this is not valid YAML: Tabs/],
   ["sampling: {}\nsampling: {}", /:2: this is not valid YAML: Map keys must be unique/],
   ["- a", /the file must be a mapping/],
+  ["sampling:\n  rate:\u00a01\n  cooldown: 1h", /:2: .*no-break space/],
   [Buffer.from("\ufeffsources: {}", "utf16le"), /is not UTF-8. Save it as UTF-8/],
 ])("a mistake is named in one line: %j", (text, message) => {
   expect(() => load(text)).toThrow(message);

@@ -7,9 +7,13 @@ import { type ConfigFile, fileSchema } from "./schema.js";
 export function readConfigFile(path: string): ConfigFile {
   const lineCounter = new LineCounter();
   // The parser takes a lone CR for part of a comment, and with it the rest of the file.
-  const document = parseDocument(readText(path).replace(/\r\n?/g, "\n"), { lineCounter, prettyErrors: false });
+  const text = readText(path).replace(/\r\n?/g, "\n");
+  const document = parseDocument(text, { lineCounter, prettyErrors: false });
   const fail = (offset: number, problem: string): never => {
-    throw new UsageError(`${path}:${lineCounter.linePos(offset).line}: ${problem}.`);
+    const { line } = lineCounter.linePos(offset);
+    // Text that is pasted from a web page has these, and they look like any other space.
+    const hint = text.split("\n")[line - 1]?.includes("\u00a0") ? " The line has a no-break space: type it again." : "";
+    throw new UsageError(`${path}:${line}: ${problem}.${hint}`);
   };
   const [syntaxError] = document.errors;
   if (syntaxError) fail(syntaxError.pos[0], `this is not valid YAML: ${withoutUrls(syntaxError.message)}`);
