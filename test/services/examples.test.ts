@@ -16,7 +16,7 @@ test("an SRE goes from nothing to a drill alert", async () => {
 test("an analyst is advised to sort by day, and finds that it reads less", async () => {
   const printed = await run("examples/analyst.sh");
   expect(printed).toContain("Advice: sort by day");
-  expect(printed).toMatch(/by-day,.*verified/);
+  expect(printed).toMatch(/"by-day",-0\.\d+,"verified"/);
 });
 
 test.for([[], ["--tokens"]])("an auditor signs off a backfill, and verifies its report %s", async (options) => {
