@@ -16,6 +16,9 @@ const SLOW_ON_EMBEDDED = [
   "test/services/faults/kill.test.ts",
 ];
 
+// A table that names an s3:// path must not send a test looking for the credentials of the machine.
+process.env.AWS_EC2_METADATA_DISABLED = "true";
+
 const timeouts = { testTimeout: 60_000, hookTimeout: 60_000 };
 
 export default defineConfig({
