@@ -2,7 +2,8 @@ import { findTable, type Source, tableName } from "../core/source.js";
 import type { Obstacle, Span } from "../core/span.js";
 import { TupleMap } from "../core/tuple-map.js";
 import { ENGINES } from "../engines/registry.js";
-import { globBase } from "../metadata/files/glob.js";
+import { baseOf } from "../metadata/files/given-path.js";
+import { escapeGlob } from "../metadata/files/glob.js";
 import { isUnder } from "../metadata/files/source-files.js";
 import { readSnapshot } from "../metadata/files/table-snapshot.js";
 
@@ -59,7 +60,8 @@ function assignmentOf(span: Span, sources: Map<string, Source>): Assignment {
 /** For a query that names files and no view: the configured table that holds them all. */
 function tableAt(paths: string[] | undefined, { tables }: Source): string | undefined {
   if (!paths?.length) return undefined;
-  return Object.entries(tables).find(([, table]) => paths.every((path) => isUnder(path, [globBase(table.path)])))?.[0];
+  const holdsAll = (base: string): boolean => paths.every((path) => isUnder(path, [base, escapeGlob(base)]));
+  return Object.entries(tables).find(([, table]) => holdsAll(baseOf(table.path)))?.[0];
 }
 
 /** For a stock span, which seldom names its table: the first configured one after a FROM or JOIN. */

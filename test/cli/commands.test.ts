@@ -1,4 +1,4 @@
-import { writeFileSync } from "node:fs";
+import { mkdtempSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
@@ -93,8 +93,9 @@ test("doctor tries each table, and says when it could not ask the service", asyn
   expect(stdout).toMatch(/ok {4}table lake.orders: 1 file.*\nFAIL {2}service: No service answers/);
 });
 
-test("the demo catches its planted fault", async () => {
-  const { code, stdout } = await run("demo", "--once");
+test("the demo catches its planted fault, whatever its folder is named", async () => {
+  const TMPDIR = mkdtempSync(join(cwd, `Zoë's "own" [1] a*? {b,c} 5%#`));
+  const { code, stdout } = await cli(["demo", "--once"], { cwd, env: { TMPDIR } });
   expect(code).toBe(0);
   const [, revenueAndChecksum] = /clustered +1 of 18 .*?iB +(\S+ +v1:\w+)/.exec(stdout);
   expect(stdout).toMatch(new RegExp(`shuffled +18 of 18 .*${revenueAndChecksum}`));

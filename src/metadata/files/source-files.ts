@@ -5,7 +5,7 @@ import type { Source } from "../../core/source.js";
 import { Inconclusive } from "../../core/verdict.js";
 import { tableFolder } from "./bare-files.js";
 import { type FileVersion, statIfPresent } from "./file-version.js";
-import { globBase } from "./glob.js";
+import { baseOf } from "./given-path.js";
 import { isObject } from "./location.js";
 import { filesMatching, findFile } from "./storage.js";
 import type { DataFile } from "./table.js";
@@ -27,8 +27,8 @@ export class SourceFiles {
   /** Nothing outside the source is listed, and a link that leads out of it is refused. */
   async list(pattern: string): Promise<FileVersion[]> {
     const absolute = isObject(pattern) ? pattern : resolve(pattern);
-    const base = statIfPresent(absolute) ? absolute : globBase(absolute);
-    const near = [...this.source.roots, ...this.tablePaths.map(globBase)];
+    const base = baseOf(absolute);
+    const near = [...this.source.roots, ...this.tablePaths.map(baseOf)];
     const isNear =
       (!isObject(base) && isUnder(base, near)) || isUnder(real(base), [...this.folders, ...near.map(real)]);
     const files = isNear ? await filesMatching(absolute) : undefined;

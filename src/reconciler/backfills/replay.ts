@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { CandidateFiles, Check, ReplayedQuery } from "../../core/backfill.js";
 import { count } from "../../core/format.js";
 import type { Outcome, Reason } from "../../core/verdict.js";
-import { globBase } from "../../metadata/files/glob.js";
+import { baseOf } from "../../metadata/files/given-path.js";
 import { updateJob } from "../../store/backfills/jobs.js";
 import { type RecordedQuery, readRecordedQueries } from "../../store/backfills/queries.js";
 import type { Baseline, OpenBackfill } from "./baseline.js";
@@ -26,7 +26,7 @@ export interface Replays {
 
 function recorded({ store, source, table, path }: Desk, required: number[]): Promise<RecordedQuery[]> {
   const tables = Object.keys(source.tables);
-  return readRecordedQueries(store, { ...table, folder: globBase(path), tables }, required, MOST_QUERIES);
+  return readRecordedQueries(store, { ...table, folder: baseOf(path), tables }, required, MOST_QUERIES);
 }
 
 /** What the table's queries read before the backfill. */

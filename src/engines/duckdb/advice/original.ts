@@ -3,7 +3,8 @@ import type { Ordering } from "../../../core/advice.js";
 import type { Source } from "../../../core/source.js";
 import { quoteIdentifier, quoteString } from "../../../core/sql/quote.js";
 import { statIfPresent } from "../../../metadata/files/file-version.js";
-import { escapeGlob, glob, globBase } from "../../../metadata/files/glob.js";
+import { baseOf } from "../../../metadata/files/given-path.js";
+import { escapeGlob, glob } from "../../../metadata/files/glob.js";
 import type { OnDisk } from "../../../metadata/files/local-copies.js";
 import { childOf, isObject, parentOf } from "../../../metadata/files/location.js";
 import { isUnder } from "../../../metadata/files/source-files.js";
@@ -79,7 +80,7 @@ function patternsOf(footers: Footers, path: string, files: DataFile[]): string[]
 
 /** A folder that does not exist yet, near the table and inside none of the source's tables. */
 export function targetFor(source: Source, table: string, root: string, { kind, columns }: Ordering): string {
-  const taken = Object.values(source.tables).map(({ path }) => globBase(path));
+  const taken = Object.values(source.tables).map(({ path }) => baseOf(path));
   let parent = root;
   for (
     let above = parentOf(parent);
