@@ -14,7 +14,7 @@ start_service
 
 # Report one query through the client, and one as any OpenTelemetry SDK would.
 node "$examples/app.js"
-curl -sS --fail-with-body -H 'Content-Type: application/json' --data-binary "@$examples/span.json" "$PRUNEWATCH_URL/v1/traces"
+curl -sS --fail-with-body -H 'Content-Type: application/json' --data-binary "@$examples/span.json" "$PRUNEWATCH_URL/v1/traces" >/dev/null
 eventually has_matches 2
 prunewatch status
 prunewatch doctor

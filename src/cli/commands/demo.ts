@@ -8,6 +8,8 @@ import type { Log } from "../../core/log.js";
 import { DEFAULT_RETENTION } from "../../core/retention.js";
 import { DEFAULT_COOLDOWN_SECONDS } from "../../core/sampling.js";
 import { DEFAULT_BUDGET, type Source } from "../../core/source.js";
+import { tableFiles } from "../../metadata/files/table-files.js";
+import { footerFacts } from "../../metadata/parquet/footer-facts.js";
 import type { Store } from "../../store/schema.js";
 import { readVerifiedSpans, type VerifiedSpan } from "../../store/verified-spans.js";
 import type { Config } from "../config/config.js";
@@ -79,6 +81,8 @@ function configFor(folder: string, port: number): Config {
 async function play(folder: string, { url, store }: Service): Promise<Map<Step, Played>> {
   writeSales(folder);
   writeTrips(folder);
+  // On a busy machine the client would give up on the footers, and the story would lack its totals.
+  (await tableFiles(join(folder, "trips"))).forEach(footerFacts);
   const answers = await runWorkload(folder, url);
   const spans = await awaitVerdicts(store, answers.size);
   return new Map(
