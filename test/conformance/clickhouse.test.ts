@@ -141,6 +141,7 @@ test.each([
   "SELECT sum(x), avgIf(x, id > 3) FROM faulty WHERE toHour(ts) = 10 GROUP BY big",
   "SELECT id FROM faulty WHERE hour_of(ts) = 10",
   "SELECT id FROM tokyo WHERE hour = 10",
+  "SELECT id, ‘it's \\’ FROM faulty WHERE toHour(ts) = 10",
   "SELECT id AS sample, x AS semi, 1 AS asof, 2 AS collate, 3 AS apply FROM faulty WHERE toHour(ts) = 10 AND sample > 1",
   "SELECT id # it's\nFROM faulty // a 'comment\nWHERE toHour(ts) = 10 #!too",
 ])("settings, limits, float sums, views, aliases and comments do not hide a fault: %s", async (sql) => {

@@ -63,6 +63,19 @@ test("the session is followed through SET and the end of a transaction", async (
   ]);
 });
 
+test("a COMMIT that fails ends the transaction's settings too", async () => {
+  const service = await collector();
+  const pool = instrumentPg(newPool(), { url: service.url });
+  const client = await pool.connect();
+  await client.query(`BEGIN; SET LOCAL TIME ZONE 'Asia/Tokyo';
+    CREATE TEMPORARY TABLE twice (id int UNIQUE DEFERRABLE INITIALLY DEFERRED); INSERT INTO twice VALUES (1), (1)`);
+  await expect(client.query("COMMIT")).rejects.toMatchObject({ code: "23505" });
+  const [{ TimeZone }] = (await client.query(`SELECT current_setting('TimeZone') AS "TimeZone"`)).rows;
+  client.release();
+  await pool.end();
+  expect(await decided(service)).toMatchObject([{ settings: { TimeZone } }]);
+});
+
 test("callbacks, configs and submittables work as on the bare pool", async () => {
   const service = await collector();
   const pool = instrumentPg(newPool(), { url: service.url });

@@ -148,6 +148,10 @@ test("a long result is compared in the cluster, whatever budget.rows is", async 
   });
 });
 
+test("comments do not nest, so what follows one that holds a glob is still rerun", async () => {
+  expect(await check("SELECT big FROM faulty /* from lake/* */ WHERE v = 1000")).toMatchObject({ verdict: "mismatch" });
+});
+
 test("other connectors are refused", async () => {
   expect(await check("SELECT * FROM system.runtime.nodes")).toMatchObject({ reason: "refused" });
 });

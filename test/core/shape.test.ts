@@ -32,6 +32,8 @@ test.each([
   ["$q$ $$ secret $q$"],
   ["'secret, cut short"],
   ["'a\\' secret'", "clickhouse"],
+  ["‘it's secret’", "clickhouse"],
+  ["/* in s3://lake/* */ 'a */ secret'", "trino"],
   ['"secret"', "mysql"],
   ...["# secret", "#!secret", "// it's secret", "-- a\rsecret"].map((comment) => [`${comment}\n'b'`, "clickhouse"]),
   ["1 #secret", "mysql"],

@@ -104,7 +104,8 @@ export class Connection {
         else span?.set({ [Attribute.rowsReturned]: (result as { rowCount?: number }).rowCount ?? undefined });
         span?.end();
       });
-      if (isStale && !error) this.readSession(then);
+      // A SET that fails changes nothing, but a COMMIT that fails still ends the transaction.
+      if (isStale && !(error && sets)) this.readSession(then);
       else then();
     };
   }

@@ -2,7 +2,7 @@ import { type Token, tokenise } from "../../core/sql/tokens.js";
 
 /** The query behind `EXECUTE name USING …` or `EXECUTE IMMEDIATE '…' USING …`, with its parameters written in. */
 export function statementOf(query: string, prepared: string | undefined): string {
-  const tokens = tokenise(query);
+  const tokens = tokenise(query, "trino");
   if (tokens[0]?.text.toLowerCase() !== "execute") return query;
   const isImmediate = tokens[2]?.text.startsWith("'") ?? false;
   const text = isImmediate ? tokens[2]?.text.slice(1, -1).replaceAll("''", "'") : prepared;
@@ -10,7 +10,7 @@ export function statementOf(query: string, prepared: string | undefined): string
   const values = listed(query, tokens.slice(isImmediate ? 4 : 3));
   let written = "";
   let end = 0;
-  for (const [index, { at }] of tokenise(text)
+  for (const [index, { at }] of tokenise(text, "trino")
     .filter((token) => token.text === "?")
     .entries()) {
     written += `${text.slice(end, at)} ${values[index] ?? "?"} `;

@@ -24,9 +24,9 @@ function lexer(string: string, quoted: string, lineComment = String.raw`--[^\r\n
 }
 
 const STANDARD = lexer(PLAIN_STRING, PLAIN_STRING.replaceAll("'", '"'));
-const withBackslashes = (lineComment?: string): RegExp =>
+const withBackslashes = (lineComment?: string, ...otherStrings: string[]): RegExp =>
   lexer(
-    `(?:${ESCAPED_STRING}|${ESCAPED_STRING.replaceAll("'", '"')})`,
+    `(?:${[ESCAPED_STRING, ESCAPED_STRING.replaceAll("'", '"'), ...otherStrings].join("|")})`,
     ESCAPED_STRING.replaceAll("'", "`"),
     lineComment,
   );
@@ -34,11 +34,14 @@ const MYSQL = withBackslashes(String.raw`(?:--|#)[^\n]*`);
 const BACKSLASH_SYSTEMS = new Map([
   ["mysql", MYSQL],
   ["mariadb", MYSQL],
-  ["clickhouse", withBackslashes(String.raw`(?:--|#|//)[^\n]*`)],
+  ["clickhouse", withBackslashes(String.raw`(?:--|#|//)[^\n]*`, "‘[^’]*’?")],
   ["hive", withBackslashes()],
 ]);
 
 const STANDARD_SYSTEMS = new Set(["duckdb", "pyarrow", "postgresql", "trino", "presto", "cockroachdb"]);
+
+/** In these a comment ends at the first closing mark. Elsewhere comments nest. */
+const FLAT_COMMENT_SYSTEMS = new Set(["trino", "presto", "mysql", "mariadb"]);
 
 /** In any other system's text, some literals might be taken for names. */
 export function knowsLiteralsOf(system: string): boolean {
@@ -52,7 +55,7 @@ export function tokenise(sql: string, system = ""): Token[] {
   pattern.lastIndex = 0;
   for (let match = pattern.exec(sql); match; match = pattern.exec(sql)) {
     const [text, ignored, literal, , word, quoted, parameter] = match;
-    if (ignored === "/*") pattern.lastIndex = endOfComment(sql, pattern.lastIndex);
+    if (ignored === "/*") pattern.lastIndex = endOfComment(sql, pattern.lastIndex, system);
     if (ignored) continue;
     const kind = word ? "word" : literal ? "literal" : quoted ? "quoted" : parameter ? "parameter" : "symbol";
     tokens.push({ kind, text, at: match.index });
@@ -60,8 +63,8 @@ export function tokenise(sql: string, system = ""): Token[] {
   return tokens;
 }
 
-function endOfComment(sql: string, from: number): number {
-  const marks = /\/\*|\*\//g;
+function endOfComment(sql: string, from: number, system: string): number {
+  const marks = FLAT_COMMENT_SYSTEMS.has(system) ? /\*\//g : /\/\*|\*\//g;
   marks.lastIndex = from;
   for (let depth = 1; depth > 0; ) {
     const mark = marks.exec(sql);
