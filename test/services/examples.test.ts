@@ -19,7 +19,7 @@ test("an analyst is advised to sort by day, and finds that it reads less", async
   expect(printed).toMatch(/"by-day",-0\.\d+,"verified"/);
 });
 
-test.for([[], ["--tokens"]])("an auditor signs off a backfill, and verifies its report %s", async (options) => {
+test.for([["without"], ["with", "--tokens"]])("an auditor signs off a backfill %s tokens", async ([, ...options]) => {
   const printed = await run("examples/auditor.sh", ...options);
   expect(printed).toMatch(/signed off/i);
   expect(printed.match(/add-tax\.html: intact/g)).toHaveLength(2);
