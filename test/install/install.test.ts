@@ -21,7 +21,7 @@ const TYPED_APP = `
   const options: ClientOptions = { source: "lake" };
   export const db: Promise<DuckDBConnection> = DuckDBConnection.create().then((made) => instrumentDuckDB(made, options));
   // @ts-expect-error: the types are real, and not \`any\`.
-  instrumentDuckDB({}, { source: 1 });`;
+  export const wrong: ClientOptions = { source: 1 };`;
 
 const specs = {};
 
