@@ -1,4 +1,6 @@
+import { once } from "node:events";
 import { request } from "node:http";
+import { connect, constants } from "node:http2";
 import { gzipSync } from "node:zlib";
 import { OTLPTraceExporter as GrpcExporter } from "@opentelemetry/exporter-trace-otlp-grpc";
 import { OTLPTraceExporter as JsonExporter } from "@opentelemetry/exporter-trace-otlp-http";
@@ -8,6 +10,8 @@ import fc from "fast-check";
 import { sql } from "kysely";
 import { afterAll, beforeEach, describe, expect, test, vi } from "vitest";
 import { createApp } from "../../src/cli/service/app.js";
+import { listenForGrpc } from "../../src/cli/service/listener.js";
+import { EXPORT_METHOD } from "../../src/collector/otlp/grpc.js";
 import {
   exportByGrpc,
   jsonRequest,
@@ -252,6 +256,22 @@ test("a batch that cannot be committed gets 503, leaves nothing behind, and can 
   expect(await stored()).toEqual([]);
   await sendSpans(url, spans);
   expect(await (await fetch(`${url}/api/status`)).json()).toMatchObject({ spans: 1, queued: 1 });
+});
+
+test("a gRPC refusal is one block of headers, where Java's exporter looks, also while the service starts", async () => {
+  const starting = await listenForGrpc("127.0.0.1", 0);
+  for (const [address, status] of [
+    [grpcUrl, "3"],
+    [starting.url, "14"],
+  ]) {
+    const session = connect(address);
+    const call = session.request({ ":method": "POST", ":path": EXPORT_METHOD, "content-type": "application/grpc" });
+    const [headers, flags] = await once(call.end("short"), "response");
+    session.destroy();
+    expect(headers).toMatchObject({ ":status": 200, "grpc-status": status });
+    expect(flags & constants.NGHTTP2_FLAG_END_STREAM).toBe(constants.NGHTTP2_FLAG_END_STREAM);
+  }
+  await starting.close();
 });
 
 describe("access", () => {

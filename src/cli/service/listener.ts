@@ -1,7 +1,13 @@
 import { once } from "node:events";
-import { createServer as createHttp1Server, type RequestListener, type Server } from "node:http";
-import { createServer as createHttp2Server, type Http2Server, type Http2Session } from "node:http2";
+import { createServer as createHttp1Server, type RequestListener, type Server, type ServerResponse } from "node:http";
+import {
+  createServer as createHttp2Server,
+  type Http2Server,
+  type Http2ServerResponse,
+  type Http2Session,
+} from "node:http2";
 import type { AddressInfo } from "node:net";
+import { refuseCall } from "../../collector/otlp/grpc.js";
 import { codeOf, UsageError } from "../../core/errors.js";
 
 const DRAIN_MS = 10_000;
@@ -41,6 +47,12 @@ export function listenForGrpc(host: string, port: number): Promise<Listener> {
   });
 }
 
+function askToRetry(_: unknown, response: ServerResponse | Http2ServerResponse): void {
+  if ("stream" in response)
+    refuseCall(response.stream, { status: 503, message: "The service is starting. Try again." });
+  else response.writeHead(503, { "Retry-After": "1" }).end();
+}
+
 async function listen(
   server: Server | Http2Server,
   host: string,
@@ -48,7 +60,7 @@ async function listen(
   option: string,
   endConnections: (isLate: boolean) => void,
 ): Promise<Listener> {
-  let handle: RequestListener = (_, response) => response.writeHead(503, { "Retry-After": "1" }).end();
+  let handle: RequestListener = askToRetry;
   (server as Server).on("request", (request, response) => {
     // A sender that is never idle would otherwise hold up the drain.
     if (!server.listening) response.shouldKeepAlive = false;

@@ -1,6 +1,8 @@
 // One unary call, served by the same routes as HTTP. A gRPC library would read whole messages before the collector
 // could refuse them, and would need tokens checked a second way.
+import type { ServerHttp2Stream } from "node:http2";
 import type { Http2Bindings } from "@hono/node-server";
+import { RESPONSE_ALREADY_SENT } from "@hono/node-server/utils/response";
 import type { Context, Handler } from "hono";
 import { HTTPException } from "hono/http-exception";
 import { decompress, receive } from "../body.js";
@@ -12,6 +14,7 @@ export const EXPORT_METHOD = "/opentelemetry.proto.collector.trace.v1.TraceServi
 
 /** A flag for compression, and the message's length. */
 const PREFIX_BYTES = 5;
+const HEADERS = { "content-type": "application/grpc", "grpc-accept-encoding": "identity,gzip" };
 
 export function isGrpc(context: Context): boolean {
   const isHttp2 = (context.env as Http2Bindings).incoming.httpVersionMajor === 2;
@@ -32,19 +35,22 @@ export function grpcExport(collector: Collector): Handler {
     const message = protobuf.encodeResponse(response);
     const prefix = Buffer.alloc(PREFIX_BYTES);
     prefix.writeUInt32BE(message.length, 1);
-    return respond(context, Buffer.concat([prefix, message]), { "grpc-status": 0 });
+    (context.env as Http2Bindings).outgoing.addTrailers({ "grpc-status": 0 });
+    return context.body(new Uint8Array(Buffer.concat([prefix, message])), 200, HEADERS);
   };
 }
 
-export function grpcError(context: Context, { status, message }: HTTPException): Response {
-  const trailers = { "grpc-status": rpcCodeOf(status), "grpc-message": encodeURI(message).replaceAll("%20", " ") };
-  return respond(context, Buffer.alloc(0), trailers);
+export function grpcError(context: Context, error: HTTPException): Response {
+  refuseCall((context.env as Http2Bindings).outgoing.stream, error);
+  return context.newResponse(null, RESPONSE_ALREADY_SENT);
 }
 
-function respond(context: Context, body: Buffer, trailers: Record<string, string | number>): Response {
-  (context.env as Http2Bindings).outgoing.addTrailers(trailers);
-  return context.body(new Uint8Array(body), 200, {
-    "Content-Type": "application/grpc",
-    "grpc-accept-encoding": "identity,gzip",
-  });
+/** The status goes in the headers, which end the stream. Java's exporter looks nowhere else for one to retry. */
+export function refuseCall(
+  stream: ServerHttp2Stream,
+  { status, message }: Pick<HTTPException, "status" | "message">,
+): void {
+  if (stream.closed || stream.destroyed) return;
+  const failure = { "grpc-status": rpcCodeOf(status), "grpc-message": encodeURI(message).replaceAll("%20", " ") };
+  stream.respond({ ...HEADERS, ...failure }, { endStream: true });
 }

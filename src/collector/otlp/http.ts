@@ -26,7 +26,9 @@ export function httpExport(collector: Collector): Handler {
 /** An error as a `google.rpc.Status`, in protobuf if the request was, and otherwise in JSON. */
 export function errorResponse(context: Context, { status, message }: HTTPException): Response {
   const encoding = encodingOf(context) ?? json;
-  return respond(context, encoding, encoding.encodeError(rpcCodeOf(status), message), status);
+  // OTLP allows either status for overload, and Python's exporter drops its batch on a 429.
+  const wouldDrop = status === 429 && context.req.header("User-Agent")?.includes("OTel-OTLP-Exporter-Python");
+  return respond(context, encoding, encoding.encodeError(rpcCodeOf(status), message), wouldDrop ? 503 : status);
 }
 
 function encodingOf(context: Context): Encoding | undefined {

@@ -96,7 +96,7 @@ export function firstTable(tokens: Token[]): string | undefined {
     if (text === "(") selects.push(false);
     else if (text === ")") selects.pop();
     else if (/^select$/i.test(text)) selects[selects.length - 1] = true;
-    if (!/^from$/i.test(text) || !selects.at(-1) || /^distinct$/i.test(tokens[at - 1]?.text ?? "")) continue;
+    if (!/^from$/i.test(text) || !selects.at(-1) || /^(distinct|\.)$/i.test(tokens[at - 1]?.text ?? "")) continue;
     let last = at + 1;
     while (tokens[last + 1]?.text === ".") last += 2;
     const name = tokens[last];

@@ -108,6 +108,8 @@ test("overload gets 429, and memory stays bounded however much is sent", async (
       await Promise.race([answers.at(-1), sleep(20)]);
     }
     expect(await answers.at(-1)).toBe("429 2");
+    const asPython = { ...PROTOBUF, "user-agent": "OTel-OTLP-Exporter-Python/1.40.0" };
+    expect((await post(service.url, Buffer.concat([body, body]), asPython)).status).toBe(503);
     const spans = sdkSpans(...times(500, () => ({ ...QUERY, padding: "x".repeat(10_000) })));
     expect(await exportByGrpc(service.grpcUrl, spans)).toMatchObject({ code: 14 });
     expect((await get("/readyz")).status).toBe(200);
