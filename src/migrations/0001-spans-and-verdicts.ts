@@ -102,8 +102,17 @@ export const statements = [
     sample_id bigint PRIMARY KEY REFERENCES prunewatch.samples ON DELETE CASCADE,
     source text NOT NULL,
     available_at timestamptz NOT NULL DEFAULT now(),
-    attempts integer NOT NULL DEFAULT 0
+    attempts integer NOT NULL DEFAULT 0,
+    urgent boolean NOT NULL DEFAULT false
   )`,
+  `CREATE FUNCTION prunewatch.mark_urgent() RETURNS trigger LANGUAGE plpgsql AS $$
+  BEGIN
+    NEW.urgent := EXISTS (SELECT FROM prunewatch.samples WHERE id = NEW.sample_id AND chosen_by <> 'rate');
+    RETURN NEW;
+  END $$`,
+  "CREATE TRIGGER mark_urgent BEFORE INSERT ON prunewatch.queue FOR EACH ROW EXECUTE FUNCTION prunewatch.mark_urgent()",
+  // Reruns take from the end of this order, and shedding from its start.
+  "CREATE INDEX queue_in_order ON prunewatch.queue (source, urgent, sample_id)",
 
   `CREATE TABLE prunewatch.verdicts (
     sample_id bigint PRIMARY KEY REFERENCES prunewatch.samples ON DELETE CASCADE,

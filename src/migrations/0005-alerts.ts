@@ -1,44 +1,13 @@
-/** What a set of rows adds to the totals, as `(name, source, detail, amount)`. Only configured sources get a name. */
-const SOURCE_OF_SPAN = "CASE WHEN obstacle_reason = 'no_source' THEN '(none)' ELSE coalesce(source, '(none)') END";
+import { COUNTED_SOURCE, tally } from "./tally.js";
 
-const ofSpans = (rows: string): string => `
-  SELECT name, source, '', amount FROM (
-    SELECT ${SOURCE_OF_SPAN} AS source, count(*) AS spans, sum(bytes_opened) AS bytes,
-      sum(groups_considered) AS considered, sum(groups_read) AS read
-    FROM ${rows} GROUP BY 1) AS sums,
-  LATERAL (VALUES ('spans', spans), ('bytes_opened', bytes), ('groups_considered', considered), ('groups_read', read))
-    AS amounts(name, amount)
-  WHERE amount IS NOT NULL`;
+const ofQueue = (sign: string): string =>
+  `SELECT 'queued', coalesce(nullif(source, ''), '(none)'), '', ${sign}count(*) FROM changed GROUP BY 2`;
 
-const ofQueue = (rows: string, sign: string): string =>
-  `SELECT 'queued', coalesce(nullif(source, ''), '(none)'), '', ${sign}count(*) FROM ${rows} GROUP BY 2`;
-
-const ofVerdicts = (rows: string): string => `
+const OF_VERDICTS = `
   SELECT verdict, coalesce((
-      SELECT ${SOURCE_OF_SPAN} FROM prunewatch.sampled_spans WHERE sample_id = decided.sample_id), '(none)'),
+      SELECT ${COUNTED_SOURCE} FROM prunewatch.sampled_spans WHERE sample_id = changed.sample_id), '(none)'),
     coalesce(reason, cause, ''), count(*)
-  FROM ${rows} AS decided GROUP BY 1, 2, 3`;
-
-/** A trigger counts in the writer's own transaction, once for each statement, however the rows came. */
-function tally(name: string, event: "INSERT" | "DELETE", table: string, amounts: string): string[] {
-  return [
-    `CREATE FUNCTION prunewatch.${name}() RETURNS trigger LANGUAGE plpgsql AS $$
-    DECLARE free integer := prunewatch.free_slot();
-    BEGIN
-      WITH added(name, source, detail, amount) AS (${amounts}), totalled AS (
-        INSERT INTO prunewatch.totals SELECT name, source, detail, free, amount FROM added
-        ON CONFLICT (name, source, detail, slot) DO UPDATE SET amount = totals.amount + excluded.amount
-      )
-      INSERT INTO prunewatch.activity
-      SELECT name, source, date_bin('5 minutes', now(), 'epoch'), free, amount, now()
-      FROM added WHERE name IN ('spans', 'queued')
-      ON CONFLICT (name, source, period, slot) DO UPDATE SET amount = activity.amount + excluded.amount, last_at = now();
-      RETURN NULL;
-    END $$`,
-    `CREATE TRIGGER ${name} AFTER ${event} ON ${table} REFERENCING ${event === "INSERT" ? "NEW" : "OLD"} TABLE AS changed
-    FOR EACH STATEMENT EXECUTE FUNCTION prunewatch.${name}()`,
-  ];
-}
+  FROM changed GROUP BY 1, 2, 3`;
 
 export const statements = [
   `CREATE TABLE prunewatch.totals (
@@ -68,11 +37,9 @@ export const statements = [
     RETURN slot;
   END $$`,
 
-  ...tally("count_spans", "INSERT", "prunewatch.spans", ofSpans("changed")),
-  ...tally("count_enqueued", "INSERT", "prunewatch.queue", ofQueue("changed", "+")),
-  ...tally("count_dequeued", "DELETE", "prunewatch.queue", ofQueue("changed", "-")),
-  ...tally("count_verdicts", "INSERT", "prunewatch.verdicts", ofVerdicts("changed")),
-  "CREATE INDEX queue_by_source ON prunewatch.queue (source, sample_id)",
+  ...tally("count_enqueued", "INSERT", "prunewatch.queue", ofQueue("+")),
+  ...tally("count_dequeued", "DELETE", "prunewatch.queue", ofQueue("-")),
+  ...tally("count_verdicts", "INSERT", "prunewatch.verdicts", OF_VERDICTS),
 
   "CREATE TABLE prunewatch.turns (job text PRIMARY KEY, taken_at timestamptz NOT NULL)",
 
@@ -169,9 +136,10 @@ export const statements = [
         WHERE name = 'queued' AND source = queues.source AND period > now() - interval '30 minutes')),
       ('backlog_age_seconds', (
         SELECT extract(epoch FROM now() - chosen_at) FROM prunewatch.samples WHERE id = (
-          SELECT sample_id FROM prunewatch.queue
-          WHERE source = CASE queues.source WHEN '(none)' THEN '' ELSE queues.source END
-          ORDER BY source, sample_id LIMIT 1)))) AS signals(signal, value)
+          SELECT min(sample_id) FROM (VALUES (false), (true)) AS kinds(is_urgent), LATERAL (
+            SELECT sample_id FROM prunewatch.queue
+            WHERE source = CASE queues.source WHEN '(none)' THEN '' ELSE queues.source END AND urgent = is_urgent
+            ORDER BY sample_id LIMIT 1) AS oldest)))) AS signals(signal, value)
     UNION ALL
     SELECT signal, source, table_name, value FROM prunewatch.trends
     UNION ALL

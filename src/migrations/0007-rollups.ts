@@ -1,23 +1,37 @@
 // What is summed, where the sums are kept, and how they are known to be out of date. src/store/rollups.ts makes them.
 
+import { COUNTED_SOURCE, tally } from "./tally.js";
+
 export const VERSION = "source, table_name, engine, cache_policy, layout_version";
 
-export const startOf = (time: string, width: string): string =>
-  `date_bin(make_interval(secs => ${width}), ${time}, 'epoch')`;
-
-/** `marks` gives rows of a time, a source and a number of new spans. It only appends, so no writer waits for another. */
-function markStale(name: string, event: string, tables: string, marks: string): string[] {
+/** `times` selects the starts of spans whose sums have changed. It only appends, so no writer waits for another. */
+function markStale(name: string, event: string, tables: string, times: string): string[] {
   return [
     `CREATE FUNCTION prunewatch.${name}() RETURNS trigger LANGUAGE plpgsql AS $$
     BEGIN
-      INSERT INTO prunewatch.stale_periods (width, time, source, spans)
-      SELECT 60, date_bin('1 minute', time, 'epoch'), source, sum(spans) FROM (${marks}) AS marks(time, source, spans)
-      GROUP BY 2, 3;
+      INSERT INTO prunewatch.stale_periods (width, time)
+      SELECT DISTINCT 60, date_bin('1 minute', time, 'epoch') FROM (${times}) AS times(time);
       RETURN NULL;
     END $$`,
     `CREATE TRIGGER ${name} AFTER ${event} REFERENCING ${tables} FOR EACH STATEMENT EXECUTE FUNCTION prunewatch.${name}()`,
   ];
 }
+
+// Ingest pays for each pass over the new spans, so one serves both the marks and the totals.
+const MARK_SPANS = [
+  `minutes AS (
+    SELECT date_bin('1 minute', started_at, 'epoch') AS time, source, table_name, obstacle_reason, count(*) AS spans,
+      sum(bytes_opened) AS bytes, sum(groups_considered) AS considered, sum(groups_read) AS read
+    FROM changed GROUP BY 1, 2, 3, 4)`,
+  `marked AS (
+    INSERT INTO prunewatch.stale_periods (width, time, source, table_name, spans)
+    SELECT 60, time, source, table_name, spans FROM minutes)`,
+];
+const OF_SPANS = `
+  SELECT name, ${COUNTED_SOURCE}, '', sum(amount) FROM minutes,
+    LATERAL (VALUES ('spans', spans), ('bytes_opened', bytes), ('groups_considered', considered), ('groups_read', read))
+      AS amounts(name, amount)
+  WHERE amount IS NOT NULL GROUP BY 1, 2`;
 
 const measured = (value: string, condition = "true"): string =>
   `(CASE WHEN NOT failed AND bytes_opened IS NOT NULL AND ${condition} THEN ${value} END)::float8`;
@@ -81,35 +95,36 @@ export const statements = [
     PRIMARY KEY (source, snapshot)
   )`,
 
-  // One row. Before this time the spans have been dropped, and with them the sums that are narrower than an hour.
-  "CREATE TABLE prunewatch.horizon AS SELECT '-infinity'::timestamptz AS time",
-  "ANALYZE prunewatch.horizon",
+  // What reconcilers are configured to keep. `doubted_at` is when one with another setting first found the row unconfirmed.
+  `CREATE TABLE prunewatch.retentions (
+    spans_seconds double precision,
+    rollups_seconds double precision,
+    doubted_at timestamptz,
+    PRIMARY KEY (spans_seconds, rollups_seconds)
+  )`,
 
+  // A mark that new spans have left says how many they are, and of which table.
   `CREATE TABLE prunewatch.stale_periods (
     width integer NOT NULL,
     time timestamptz NOT NULL,
     source text,
+    table_name text,
     spans bigint NOT NULL DEFAULT 0,
     marked_at timestamptz NOT NULL DEFAULT now()
   )`,
 
-  ...markStale(
-    "stale_by_spans",
-    "INSERT ON prunewatch.spans",
-    "NEW TABLE AS added",
-    "SELECT started_at, source, 1 FROM added",
-  ),
+  ...tally("count_spans", "INSERT", "prunewatch.spans", OF_SPANS, MARK_SPANS),
   ...markStale(
     "stale_by_verdicts",
     "INSERT ON prunewatch.verdicts",
     "NEW TABLE AS added",
-    "SELECT (SELECT started_at FROM prunewatch.samples WHERE id = sample_id), NULL::text, 0 FROM added",
+    "SELECT (SELECT started_at FROM prunewatch.samples WHERE id = sample_id) FROM added",
   ),
   ...markStale(
     "stale_by_audits",
     "UPDATE ON prunewatch.snapshots",
     "OLD TABLE AS before NEW TABLE AS after",
-    `SELECT time, NULL::text, 0 FROM (
+    `SELECT time FROM (
         SELECT source, unnest(range_agg(tstzrange(first_at, last_at, '[]'))) AS during
         FROM before JOIN after USING (source, snapshot) JOIN prunewatch.snapshot_uses USING (source, snapshot)
         WHERE before.state <> after.state OR NOT before.flawed_columns @> after.flawed_columns GROUP BY source) AS used

@@ -10,6 +10,15 @@ export const ROLLED_TABLES = ["shapes", "totals", "histograms"].map((name) => `p
 /** The arguments that make `totals` or `shapes` read all that there is. */
 export const ALL_TIME = sql`'epoch', '3000-01-01'`;
 
+/** False once a minute has been out of date for an hour, as when no reconciler has run. */
+export const SUMS_KEEP_UP = sql`NOT EXISTS (
+  SELECT FROM prunewatch.stale_periods WHERE width = 60 AND marked_at < ${after(-3600)})`;
+
+/** To follow FROM: the rows of `table`, which has `started_at`, from the minutes that hold spans not yet summed. */
+export const inUnsummedMinutes = (table: string): RawBuilder<unknown> => sql`
+  (SELECT DISTINCT time FROM prunewatch.stale_periods WHERE spans > 0) AS minutes, LATERAL (
+    SELECT * FROM ${sql.table(table)} WHERE started_at >= time AND started_at < time + interval '1 minute' OFFSET 0) AS recent`;
+
 const VERSION = sql`source, table_name, engine, cache_policy, layout_version`;
 const STATE = sql`${VERSION}, coverage, unchecked_reason, inconclusive_reason`;
 const SHAPE = sql`query_hash, service, exposed_to`;
@@ -54,17 +63,16 @@ export function rollUpPeriod(store: Store, settleSeconds: number): Promise<boole
 
 /** Every batch of spans leaves marks, and every reader goes through them all. */
 export function mergeMarks(store: Store): Promise<boolean> {
+  const key = sql`width, time, source, table_name`;
   return withSums(store, async (transaction) => {
     await sql`
       WITH merged AS (
         DELETE FROM prunewatch.stale_periods WHERE ctid = ANY (ARRAY(
-          SELECT unnest(array_agg(ctid)) FROM prunewatch.stale_periods GROUP BY width, time, source HAVING count(*) > 1))
+          SELECT unnest(array_agg(ctid)) FROM prunewatch.stale_periods GROUP BY ${key} HAVING count(*) > 1))
         RETURNING *
       )
       INSERT INTO prunewatch.stale_periods
-      SELECT width, time, source, sum(spans), min(marked_at) FROM merged GROUP BY width, time, source`.execute(
-      transaction,
-    );
+      SELECT ${key}, sum(spans), min(marked_at) FROM merged GROUP BY ${key}`.execute(transaction);
     return true;
   });
 }

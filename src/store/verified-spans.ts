@@ -1,5 +1,4 @@
 import type { Outcome } from "../core/verdict.js";
-import { sampledSpans } from "./sampled-spans.js";
 import type { SpanRow, Store } from "./schema.js";
 
 export type VerifiedSpan = SpanRow &
@@ -12,8 +11,8 @@ export type VerifiedSpan = SpanRow &
 export function readVerifiedSpans(store: Store): Promise<VerifiedSpan[]> {
   return store
     .selectFrom("prunewatch.verdicts as verdict")
-    .innerJoin(sampledSpans(store), "span.id", "verdict.sample_id")
-    .leftJoin("prunewatch_private.evidence as evidence", "evidence.sample_id", "span.id")
+    .innerJoin("prunewatch.sampled_spans as span", "span.sample_id", "verdict.sample_id")
+    .leftJoin("prunewatch_private.evidence as evidence", "evidence.sample_id", "span.sample_id")
     .selectAll("span")
     .select(["verdict", "basis", "reason", "cause", "detail", "tolerance", "missing_rows", "evidence.findings"])
     .orderBy("started_at")

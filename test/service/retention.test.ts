@@ -103,12 +103,63 @@ test("a late span adds to the sums of a dropped day, and a late verdict or audit
 
   // The collector may remember the partition for a moment, and asks for a retry.
   await vi.waitUntil(async () => (await send([at(10, 10)])).ok, { timeout: 20_000, interval: 500 });
-  for (const _ of times(2, () => 0)) {
-    await rollUp(store);
-    expect([await summed(at(11), at(9)), await summed(at(10), at(10, 60))]).toEqual([4, 3]);
-    await expire(store, 5);
+  const sumOnePeriod = () => rollUp(store, { periods: 1 });
+  for (const step of [async () => {}, ...times(4, () => sumOnePeriod), () => expire(store, 5)]) {
+    await step();
+    const counts = [await summed(at(11), at(9)), await summed(at(10), at(10, 60)), await summed(at(11), at(9), 60)];
+    expect(counts).toEqual([4, 3, 4]);
   }
   expect(await count("prunewatch.spans")).toBe(1);
+});
+
+test("a snapshot and a query's text stay if a span that is not yet summed has used them again", async () => {
+  const { store, send, count } = await start();
+  await send([at(10)], "monthly");
+  await rollUp(store);
+  await send([at(1)], "monthly");
+  await sql`DELETE FROM prunewatch.samples`.execute(store);
+  await expire(store, 5, 5);
+  const tables = ["prunewatch.spans", "prunewatch.snapshots", "prunewatch.queries"];
+  expect(await Promise.all(tables.map(count))).toEqual([1, 1, 1]);
+});
+
+test("an incident's impact is not put on record from sums that are behind", async () => {
+  const { store, send, rowsOf } = await start();
+  await send([at(3)]);
+  await rowsOf(sql`UPDATE prunewatch.stale_periods SET marked_at = ${new Date(at(3))}`);
+  await rowsOf(sql`
+    INSERT INTO prunewatch.incidents (source, engine, subject, table_name, cause, severity, flawed_columns, resolved_at, resolution)
+    VALUES ('lake', 'duckdb', 't', 't', 'metadata', 'page', '{}', ${new Date(at(2))}, 'Rewritten.')`);
+  const isRecorded = async () => {
+    await expire(store, 5);
+    return (await rowsOf(sql`SELECT impact FROM prunewatch.incidents`))[0].impact !== null;
+  };
+  expect(await isRecorded()).toBe(false);
+  await rollUp(store);
+  expect(await isRecorded()).toBe(true);
+});
+
+test("a reconciler with a shorter retention deletes nothing until the longer one has been gone for a day", async () => {
+  const { store, send, count, rowsOf } = await start();
+  await send([at(10)]);
+  await rollUp(store);
+  const warnings = [];
+  const log = { ...quiet, warn: (fields) => warnings.push(fields) };
+  const spansAfterTurn = async (days) => {
+    await rowsOf(sql`DELETE FROM prunewatch.turns WHERE job IN ('retention', 'statistics')`);
+    const retainer = new Retainer(store, { spansSeconds: days * DAY, rollupsSeconds: 99 * DAY }, 0, log);
+    const lastStep = sql`SELECT FROM prunewatch.turns WHERE job = 'statistics'`;
+    await vi.waitUntil(async () => (await rowsOf(lastStep)).length, { timeout: 20_000 }).finally(() => retainer.stop());
+    return count("prunewatch.spans");
+  };
+  const passDay = () => rowsOf(sql`UPDATE prunewatch.retentions SET doubted_at = doubted_at - interval '24 hours'`);
+  expect([await spansAfterTurn(30), await spansAfterTurn(2)]).toEqual([1, 1]);
+  expect(warnings).toEqual([{ spans_days: 30, rollups_days: 99 }]);
+  await spansAfterTurn(30);
+  await passDay();
+  expect(await spansAfterTurn(2)).toBe(1);
+  await passDay();
+  expect(await spansAfterTurn(2)).toBe(0);
 });
 
 test("a reader that holds the spans puts the drop off, and ingest goes on", async () => {

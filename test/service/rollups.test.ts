@@ -3,6 +3,8 @@ import { sql } from "kysely";
 import { afterAll, expect, test } from "vitest";
 import { LAYOUTS } from "../../src/dashboards/panels/layouts.js";
 import { readPanel } from "../../src/dashboards/read-panel.js";
+import { readExposure } from "../../src/store/backfills/exposure.js";
+import { readRecordedQueries } from "../../src/store/backfills/queries.js";
 import { recordSnapshotProgress } from "../../src/store/snapshots.js";
 import { jsonSpan, sendSpans } from "../support/otlp.js";
 import { times } from "../support/parquet.js";
@@ -113,25 +115,35 @@ test("a percentile over rolled-up spans is at most 4% high", async () => {
   }
 });
 
-test("too many spans to read are counted as not yet summed, unless the reader insists", async () => {
+test("too many spans to read are counted as not yet summed, except for a backfill", async () => {
   const [from, to] = [new Date(START + 30 * MINUTE), new Date(START + 31 * MINUTE)];
   const add = (count) =>
     sql`
-    INSERT INTO prunewatch.spans (trace_id, span_id, started_at, failed, query_hash)
-    SELECT md5(random()::text), '', ${from}, false, 'many' FROM generate_series(1, ${count}::int)`.execute(store);
-  const reasons = async (exact = false) => {
-    const sums = await sumsOf(sql`prunewatch_views.totals(${from}, ${to}, 0, ${exact})`, 0);
+    INSERT INTO prunewatch.spans (trace_id, span_id, started_at, failed, query_hash, source, table_name)
+    SELECT md5(random()::text), '', ${from}, false, 'many', 'lake', 'crowded' FROM generate_series(1, ${count}::int)`.execute(
+      store,
+    );
+  const reasons = async () => {
+    const sums = await sumsOf(sql`prunewatch_views.totals(${from}, ${to})`, 0);
     return Object.fromEntries(sums.map(({ unchecked_reason, spans }) => [unchecked_reason, spans]));
   };
   await send(30, [1]);
   await sql`DELETE FROM prunewatch.snapshots`.execute(store);
   await add(20_000);
-  expect([await reasons(), await reasons(true)]).toEqual([{ not_summed: 20_001 }, { no_snapshot: 20_001 }]);
+  expect(await reasons()).toEqual({ not_summed: 20_001 });
+  const summary = await fetch(`${url}/panels/summary.csv?range=30d&table=crowded`);
+  expect(await summary.text()).toContain("0,0,20000,0,0");
   await rollUp(store);
   await add(5);
   expect(await reasons()).toEqual({ no_snapshot: 20_001, not_summed: 5 });
+  const table = { source: "lake", table_name: "crowded" };
+  expect((await readExposure(store, table, [], new Date(START).toISOString())).runs).toBe(20_005);
+  const replayable = { "db.query.text": "select 1 from crowded", "db.collection.name": "crowded" };
+  await sendSpans(url, [jsonSpan(replayable, { at: +from })]);
+  const chosen = await readRecordedQueries(store, { ...table, folder: "/crowded", tables: ["orders", "wide"] }, [], 10);
+  expect(chosen).toMatchObject([{ query: "select ? from crowded" }]);
   const page = await fetch(`${url}/layouts?range=30d`);
   expect([page.status, await page.text()]).toEqual([200, expect.not.stringContaining(">null<")]);
   await rollUp(store);
-  expect(await reasons()).toEqual({ no_snapshot: 20_006 });
+  expect(await reasons()).toEqual({ no_snapshot: 20_007 });
 });

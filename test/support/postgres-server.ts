@@ -6,7 +6,7 @@ import { freePort } from "./ports.js";
 
 const DEBIAN = "/usr/lib/postgresql";
 
-function findPrograms() {
+export function findPrograms() {
   const debian = existsSync(DEBIAN) ? readdirSync(DEBIAN).map((version) => join(DEBIAN, version, "bin")) : [];
   const folder = [...process.env.PATH.split(delimiter), ...debian].find((path) =>
     ["initdb", "pg_basebackup"].every((name) => existsSync(join(path, name))),

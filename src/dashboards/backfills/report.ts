@@ -10,6 +10,7 @@ import type {
   Totals,
 } from "../../core/backfill.js";
 import type { Digest } from "../../core/checksum/content.js";
+import { readExposure, withEarlier } from "../../store/backfills/exposure.js";
 import {
   checkLedger,
   type Entry,
@@ -19,7 +20,6 @@ import {
   type LedgerState,
   readEntries,
 } from "../../store/backfills/ledger.js";
-import { readExposure, withEarlier } from "../../store/backfills/queries.js";
 import type { Store } from "../../store/schema.js";
 
 export const REPORT_FORMAT = "prunewatch-backfill-report/1";

@@ -1,8 +1,8 @@
 import { type Check, type EndSummary, type Examination, type LedgerBodies, verdictOf } from "../../core/backfill.js";
+import { readExposure } from "../../store/backfills/exposure.js";
 import { addKnownFiles, forgetKnownFiles } from "../../store/backfills/files.js";
 import { advance, handBack, type Job } from "../../store/backfills/jobs.js";
 import { appendEntry, UNNAMED } from "../../store/backfills/ledger.js";
-import { readExposure } from "../../store/backfills/queries.js";
 import { recordLabel } from "../../store/layout-labels.js";
 import { countAttempt } from "./attempt.js";
 import { readBaseline } from "./baseline.js";

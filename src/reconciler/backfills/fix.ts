@@ -1,7 +1,7 @@
 import { type Check, verdictOf } from "../../core/backfill.js";
+import { readExposure, withEarlier } from "../../store/backfills/exposure.js";
 import { advance, type Job, readJobs, updateJob } from "../../store/backfills/jobs.js";
 import { appendEntry, entryOf, readEntries, SERVICE } from "../../store/backfills/ledger.js";
-import { readExposure, withEarlier } from "../../store/backfills/queries.js";
 import { readBaseline } from "./baseline.js";
 import type { Listing } from "./child/list.js";
 import { type Desk, keepProblem } from "./desk.js";

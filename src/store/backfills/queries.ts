@@ -1,13 +1,12 @@
 import { sql } from "kysely";
-import type { ExposedShape, ExposureWindow, TableName } from "../../core/backfill.js";
-import { ALL_TIME } from "../rollups.js";
+import type { TableName } from "../../core/backfill.js";
+import { ALL_TIME, inUnsummedMinutes } from "../rollups.js";
 import { eachOf } from "../rows-of.js";
 import type { Store } from "../schema.js";
 
 const TEXTS_PER_SHAPE = 3;
 /** A shape's texts are chosen among this many of its newest samples. */
 const SAMPLES_OF_SHAPE = 200;
-const SHAPES_LISTED = 200;
 
 const literally = (text: string): string => text.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&");
 
@@ -51,8 +50,12 @@ export async function readRecordedQueries(
         WHERE id = ANY (${required}::bigint[] || ARRAY(SELECT sample_id FROM prunewatch.verdicts WHERE verdict = 'mismatch'))
         UNION
         SELECT newest.* FROM (
-          SELECT DISTINCT query_hash FROM prunewatch_views.shapes(${ALL_TIME}, exact => true)
-          WHERE source = ${source} AND lower(table_name) NOT IN ${others}) AS shape,
+          SELECT DISTINCT query_hash FROM (
+            SELECT source, table_name, query_hash FROM prunewatch_views.shapes(${ALL_TIME})
+            UNION
+            SELECT source, table_name, query_hash FROM ${inUnsummedMinutes("prunewatch.samples")},
+              LATERAL (SELECT * FROM prunewatch.sampled_spans WHERE sample_id = recent.id LIMIT 1) AS span) AS known
+          WHERE source = ${source} AND lower(coalesce(table_name, '')) NOT IN ${others}) AS shape,
         LATERAL (
           SELECT * FROM readers WHERE query_hash = shape.query_hash ORDER BY started_at DESC LIMIT ${SAMPLES_OF_SHAPE}) AS newest
       ) AS found
@@ -69,46 +72,4 @@ export async function readRecordedQueries(
     SELECT id AS sample_id, query_hash, coalesce(normalised_text, '') AS query, replay, candidates
     FROM chosen JOIN prunewatch_private.replays ON sample_id = id ORDER BY turn`.execute(store);
   return rows;
-}
-
-/** Counts the spans since `from` that are filed under the table, or have one of the `shapes` that are known to read it. */
-export async function readExposure(
-  store: Store,
-  table: TableName,
-  shapes: string[],
-  from: string,
-): Promise<ExposureWindow> {
-  const until = new Date().toISOString();
-  const { rows } = await sql<
-    Omit<ExposedShape, "first_at" | "last_at"> & { first_at: Date; last_at: Date; total: number }
-  >`
-    SELECT query_hash, coalesce(min(normalised_text), '') AS query, sum(spans)::bigint AS runs,
-      sum(mismatches)::bigint AS mismatches,
-      coalesce(json_agg(DISTINCT service) FILTER (WHERE service IS NOT NULL), '[]') AS services,
-      min(first_at) AS first_at, max(last_at) AS last_at, (sum(sum(spans)) OVER ())::bigint AS total
-    FROM prunewatch_views.shapes(${from}::timestamptz, ${until}::timestamptz + interval '1 millisecond', exact => true)
-    LEFT JOIN prunewatch.queries USING (query_hash)
-    WHERE source = ${table.source} AND (lower(table_name) = lower(${table.table_name}) OR query_hash IN ${eachOf(shapes)})
-    GROUP BY query_hash ORDER BY mismatches DESC, runs DESC, query_hash LIMIT ${SHAPES_LISTED}`.execute(store);
-  const listed = rows.map(({ total, first_at, last_at, ...shape }) => ({
-    ...shape,
-    first_at: first_at.toISOString(),
-    last_at: last_at.toISOString(),
-  }));
-  return { from, until, runs: rows[0]?.total ?? 0, shapes: listed };
-}
-
-/** Sums may have expired since the `earlier` count, so of each shape the larger count stands. */
-export function withEarlier(now: ExposureWindow, earlier: ExposureWindow): ExposureWindow {
-  const shapes = new Map(earlier.shapes.map((shape) => [shape.query_hash, shape]));
-  for (const shape of now.shapes) {
-    if (shape.runs >= (shapes.get(shape.query_hash)?.runs ?? 0)) shapes.set(shape.query_hash, shape);
-  }
-  const listed = [...shapes.values()].sort((a, b) => b.mismatches - a.mismatches || b.runs - a.runs);
-  const runs = Math.max(
-    now.runs,
-    earlier.runs,
-    listed.reduce((sum, shape) => sum + shape.runs, 0),
-  );
-  return { ...now, runs, shapes: listed };
 }

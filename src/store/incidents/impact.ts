@@ -1,5 +1,6 @@
 import { type RawBuilder, sql } from "kysely";
 import type { Incident } from "../../core/incident.js";
+import { SUMS_KEEP_UP } from "../rollups.js";
 import type { Store } from "../schema.js";
 
 const QUERIES_SHOWN = 50;
@@ -46,9 +47,8 @@ export const impactOf = (id: number): RawBuilder<Impact> => sql`(
 /** A day after an incident is resolved, its impact is put on record, so that what it is worked out from can expire. */
 export async function* recordImpacts(store: Store): AsyncGenerator<void> {
   const { rows } = await sql<{ id: number }>`
-    SELECT id FROM prunewatch.incidents WHERE impact IS NULL AND resolved_at < now() - interval '24 hours'`.execute(
-    store,
-  );
+    SELECT id FROM prunewatch.incidents
+    WHERE impact IS NULL AND resolved_at < now() - interval '24 hours' AND ${SUMS_KEEP_UP}`.execute(store);
   for (const { id } of rows) {
     await sql`UPDATE prunewatch.incidents SET impact = ${impactOf(id)} WHERE id = ${id} AND impact IS NULL`.execute(
       store,

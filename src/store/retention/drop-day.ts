@@ -36,7 +36,6 @@ export function dropOldestDay(store: Store, seconds: number): Promise<boolean> {
       await sql`DELETE FROM ${table} WHERE width IN (60, 300) AND ${day}`.execute(transaction);
       await sql`UPDATE ${table} SET sealed = true WHERE width = 3600 AND ${day} AND NOT sealed`.execute(transaction);
     }
-    await sql`UPDATE prunewatch.horizon SET time = greatest(time, ${until})`.execute(transaction);
     await sql`SELECT set_config('lock_timeout', ${LOCK_TIMEOUT}, true)`.execute(transaction);
     await sql`DROP TABLE ${sql.id("prunewatch", name)}`.execute(transaction);
     // Only now is it certain that nobody is adding to the day.

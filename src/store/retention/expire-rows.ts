@@ -1,7 +1,7 @@
 import { type RawBuilder, sql } from "kysely";
 import type { Retention } from "../../core/retention.js";
 import { after } from "../after.js";
-import { ROLLED_TABLES } from "../rollups.js";
+import { inUnsummedMinutes, ROLLED_TABLES, SUMS_KEEP_UP } from "../rollups.js";
 import type { Store } from "../schema.js";
 import { PARTITIONS } from "./drop-day.js";
 
@@ -27,9 +27,8 @@ const BACKFILL_SAMPLES = sql`(
   UNION ALL
   SELECT json_array_elements_text(fault -> 'samples')::bigint FROM prunewatch.backfill_jobs WHERE phase = 'faulty')`;
 
-/** While the sums are behind, a snapshot or a query may be in use without their showing it. */
-const SUMS_KEEP_UP = sql`NOT EXISTS (
-  SELECT FROM prunewatch.stale_periods WHERE width = 60 AND spans > 0 AND marked_at < ${after(-3600)})`;
+/** These may use a snapshot or a query without the sums' showing it. While the sums keep up, they are few enough to read. */
+const UNSUMMED_SPANS = inUnsummedMinutes("prunewatch.spans");
 
 /** In the order in which they run. What hangs on a row by a foreign key goes with it. */
 function rules({ spansSeconds, rollupsSeconds }: Retention, cooldownSeconds: number): Rule[] {
@@ -56,6 +55,7 @@ function rules({ spansSeconds, rollupsSeconds }: Retention, cooldownSeconds: num
     {
       table: "prunewatch.snapshot_uses",
       expired: sql`last_at < ${spansSince} AND ${SUMS_KEEP_UP}
+        AND snapshot NOT IN (SELECT DISTINCT snapshot FROM ${UNSUMMED_SPANS} WHERE snapshot IS NOT NULL)
         AND NOT EXISTS (SELECT FROM prunewatch.incident_snapshots AS held WHERE held.snapshot = snapshot_uses.snapshot)`,
       alongside: sql`
         snapshots AS (DELETE FROM prunewatch.snapshots WHERE (source, snapshot) IN (SELECT source, snapshot FROM gone)),
@@ -90,13 +90,18 @@ function rules({ spansSeconds, rollupsSeconds }: Retention, cooldownSeconds: num
 
 /** A query's text goes with the last of its sums. */
 function forgetQueries(sumsSince: RawBuilder<unknown>): RawBuilder<unknown> {
-  return sql`texts AS (
-    DELETE FROM prunewatch.queries WHERE query_hash IN (SELECT query_hash FROM gone)
-      AND NOT EXISTS (SELECT FROM prunewatch.sampled_spans WHERE query_hash = queries.query_hash)
-      AND NOT EXISTS (
-        SELECT FROM prunewatch.rolled_shapes WHERE query_hash = queries.query_hash AND width >= 3600
-          AND (time >= ${sumsSince} OR exposed_to && ARRAY${LIVE_INCIDENTS}))
-      AND query_hash NOT IN (SELECT query_hash FROM prunewatch_views.shapes(${after(-2 * 3600)}, ${after(3600)})))`;
+  return sql`
+    unused AS MATERIALIZED (
+      SELECT DISTINCT query_hash FROM gone
+      WHERE NOT EXISTS (SELECT FROM prunewatch.sampled_spans WHERE query_hash = gone.query_hash)
+        AND NOT EXISTS (
+          SELECT FROM prunewatch.rolled_shapes WHERE query_hash = gone.query_hash AND width >= 3600
+            AND (time >= ${sumsSince} OR exposed_to && ARRAY${LIVE_INCIDENTS}))),
+    texts AS (
+      DELETE FROM prunewatch.queries WHERE EXISTS (SELECT FROM unused) AND query_hash IN (
+        TABLE unused
+        EXCEPT SELECT query_hash FROM prunewatch_views.shapes(${sumsSince}, '3000-01-01')
+        EXCEPT SELECT query_hash FROM ${UNSUMMED_SPANS}))`;
 }
 
 /** Deletes what has expired, in short transactions that pass over locked rows. It yields after each. */
