@@ -7,10 +7,9 @@ import { storable } from "../core/text.js";
 import { asSql, parseRead } from "../engines/pyarrow/read.js";
 import { statementOf } from "./known-statements.js";
 import { Slot } from "./otlp/attributes.js";
-import type { SentSpan } from "./otlp/encoding.js";
+import { type SentSpan, STATUS_ERROR } from "./otlp/encoding.js";
 import { readReplay } from "./read-replay.js";
 
-const STATUS_ERROR = 2;
 const MAX_NANOSECONDS = 2 ** 64;
 const NOT_SQL = /redis|valkey|memcached|mongodb|elasticsearch|opensearch|dynamodb|couchdb|neo4j/;
 

@@ -239,6 +239,13 @@ test("settings that steer skipping reach the pruned side alone", async () => {
   expect(mitigate(apart).setting).toContain("do_not_merge_across_partitions_select_final = 0");
 });
 
+test("the server takes an incident's setting as it is, and later versions' switches are only advised", async () => {
+  const { setting, advice } = mitigate({ findings: [] });
+  const client = createClient({ url: urlOf() });
+  await client.command({ query: setting }).finally(() => client.close());
+  expect(advice).toContain("allow_distinct_partitions_independently = 0");
+});
+
 test("a match names the settings that were dropped, and none of their values", async () => {
   const sql = `${SOUND_SQL[0]} SETTINGS log_comment = 'private', use_partition_key = 1, use_skip_indexes_to_come = 1`;
   const { verdict, detail } = await check(sql, { replay: { context: { dropped: ["limit", "not a name"] } } });

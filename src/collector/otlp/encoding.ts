@@ -5,6 +5,8 @@ import type { Attributes } from "./attributes.js";
 
 const MAX_SPANS = 100_000;
 
+export const STATUS_ERROR = 2;
+
 /** `google.rpc.Code` by HTTP status. Exporters retry UNAVAILABLE (14), and give up on the others. */
 const RPC_CODES: Record<number, number> = { 401: 16, 403: 7, 404: 12, 405: 12, 413: 8, 415: 12, 429: 14, 503: 14 };
 const INVALID_ARGUMENT = 3;

@@ -4,9 +4,9 @@ import { Attribute } from "../../core/attributes.js";
 import { MAX_REPLAY_BYTES } from "../../core/replay.js";
 import { snapshotOfTables } from "../../metadata/files/table-snapshot.js";
 import { MAX_LABEL_LENGTH } from "../otlp/attributes.js";
+import { STATUS_ERROR } from "../otlp/encoding.js";
 import { statementOf } from "./statement.js";
 
-const STATUS_ERROR = 2;
 const text = z.string().nullish();
 const amount = z.coerce.number().nullish();
 

@@ -106,13 +106,21 @@ export function isRestored(name: string): boolean {
   );
 }
 
+/** A SET fails as a whole on a name that the server lacks. */
+const SINCE_26_8 = /_count_from_text_index|_(dictionary|spatial)_filter_|_(distinct|window|creating_set)_partitions_/;
+
 export function mitigate({ findings }: Pick<Incident, "findings">): Mitigation {
   const atFault = findings.flatMap(({ field }) => MECHANISMS[field as Mechanism] ?? []);
   // A wrong run leaves its skips in the condition cache.
-  const off = new Set(atFault.length > 0 ? [...atFault, ...MECHANISMS["condition cache"]] : SWITCHES);
+  const off = [...new Set(atFault.length > 0 ? [...atFault, ...MECHANISMS["condition cache"]] : SWITCHES)];
+  const assignments = off.map((name) => `${name} = 0`);
+  const newer = assignments.filter((assignment) => SINCE_26_8.test(assignment));
   return {
-    setting: `SET ${[...off].map((name) => `${name} = 0`).join(", ")};`,
-    advice:
-      "Put it in the application's settings profile, less any name that your version lacks. After the repair, run SYSTEM DROP QUERY CONDITION CACHE.",
+    setting: `SET ${assignments.filter((assignment) => !newer.includes(assignment)).join(", ")};`,
+    advice: [
+      "Put it in the application's settings profile, less any name that your version lacks.",
+      ...(newer.length > 0 ? [`From 26.8, add ${newer.join(", ")}.`] : []),
+      "After the repair, run SYSTEM DROP QUERY CONDITION CACHE.",
+    ].join(" "),
   };
 }
