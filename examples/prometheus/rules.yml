@@ -41,6 +41,15 @@ groups:
           summary: Reruns are falling behind
           description: The oldest sample has waited {{ $value | humanizeDuration }} for its rerun, and the queue is not shrinking.
           runbook_url: http://127.0.0.1:4318/runbook#growing-backlog
+      - alert: PrunewatchShedSamples
+        expr: max by (source, table) (last_over_time(prunewatch_recently_shed_samples[4m])) >= 1
+        for: 300s
+        labels:
+          severity: warning
+        annotations:
+          summary: Samples are being dropped
+          description: "The backlog was full. Samples dropped without a rerun in the last half hour: {{ $value }}."
+          runbook_url: http://127.0.0.1:4318/runbook#shed-samples
       - alert: PrunewatchFallingCoverage
         expr: max by (source, table) (last_over_time(prunewatch_coverage_drop_ratio[4m])) >= 0.25
         for: 300s

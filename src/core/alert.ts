@@ -10,6 +10,7 @@ export const SIGNALS = {
   backlog_samples: "Samples that await a verdict.",
   backlog_growth_samples: "How much the backlog has grown in the last half hour.",
   backlog_age_seconds: "How long the oldest sample has waited.",
+  recently_shed_samples: "Samples that were dropped from a full backlog in the last half hour.",
   coverage_drop_ratio: "How far the checked share of queries is below that of the day before, on the same shapes.",
   unverified_bytes_drop_ratio: "The sharpest fall in the bytes read by one query shape that nothing has verified.",
   drill_id: "The number of a drill that caught its fault in the last five minutes, or 0.",
@@ -24,6 +25,7 @@ export const ALERT_NAMES = [
   "false_metadata",
   "silent_collector",
   "growing_backlog",
+  "shed_samples",
   "falling_coverage",
   "unverified_drop",
 ] as const;

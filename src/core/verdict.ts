@@ -19,7 +19,7 @@ export type Reason =
 
 export type Cause = "metadata" | "reader" | "unreproduced" | "unknown";
 
-export type Outage = "unreachable" | "interrupted";
+export type Outage = "unreachable" | "interrupted" | "refused";
 
 export const CAUSES: Record<Cause, string> = {
   metadata: "The metadata makes a false claim about the data.",

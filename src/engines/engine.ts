@@ -86,14 +86,19 @@ export interface Rerun {
   close(): void | Promise<void>;
 }
 
+const OUTAGES: Record<Outage, string> = {
+  unreachable: "The engine cannot be reached, or will not let prunewatch in.",
+  interrupted: "The engine was lost in mid-run.",
+  refused: "S3 would not give the query's files.",
+};
+
 /** Says nothing about the query, so the sample is worth another try. */
 export class EngineOutage extends Inconclusive {
   constructor(
     private readonly outage: Outage,
     engineMessage: string,
   ) {
-    const what = outage === "unreachable" ? "cannot be reached, or will not let prunewatch in" : "was lost in mid-run";
-    super("engine_error", `The engine ${what}.`, engineMessage);
+    super("engine_error", OUTAGES[outage], engineMessage);
   }
 
   override toOutcome(): Outcome {

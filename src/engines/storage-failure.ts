@@ -1,5 +1,5 @@
 import { Inconclusive } from "../core/verdict.js";
-import { Unreadable } from "../metadata/auditor/unreadable.js";
+import { S3_REFUSED, Unreadable } from "../metadata/auditor/unreadable.js";
 import { UnreadableTable } from "../metadata/files/table-files.js";
 import { EngineOutage } from "./engine.js";
 
@@ -10,7 +10,8 @@ export function storageFailure(error: unknown): unknown {
       ? error.gap
       : error instanceof Unreadable && { cause: error.reason, message: error.message };
   if (!obstacle) return error;
-  if (obstacle.cause === "unavailable") return new EngineOutage("unreachable", obstacle.message);
+  if (obstacle.cause === "unavailable")
+    return new EngineOutage(obstacle.message.includes(S3_REFUSED) ? "refused" : "unreachable", obstacle.message);
   if (obstacle.cause === "changed")
     return new Inconclusive("data_changed", "A file changed while it was being fetched.");
   // After a colon comes a path, which may name a partition.

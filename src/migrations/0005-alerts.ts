@@ -134,6 +134,9 @@ export const statements = [
       ('backlog_growth_samples', (
         SELECT sum(amount) FROM prunewatch.activity
         WHERE name = 'queued' AND source = queues.source AND period > now() - interval '30 minutes')),
+      ('recently_shed_samples', (
+        SELECT sum(amount) FROM prunewatch.activity
+        WHERE name = 'shed' AND source = queues.source AND period > now() - interval '30 minutes')),
       ('backlog_age_seconds', (
         SELECT extract(epoch FROM now() - chosen_at) FROM prunewatch.samples WHERE id = (
           SELECT min(sample_id) FROM (VALUES (false), (true)) AS kinds(is_urgent), LATERAL (

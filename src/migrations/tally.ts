@@ -22,8 +22,8 @@ export function tally(
         ON CONFLICT (name, source, detail, slot) DO UPDATE SET amount = totals.amount + excluded.amount
       )
       INSERT INTO prunewatch.activity
-      SELECT name, source, date_bin('5 minutes', now(), 'epoch'), free, amount, now()
-      FROM added WHERE name IN ('spans', 'queued')
+      SELECT coalesce(nullif(detail, ''), name), source, date_bin('5 minutes', now(), 'epoch'), free, amount, now()
+      FROM added WHERE name IN ('spans', 'queued') OR detail = 'shed'
       ON CONFLICT (name, source, period, slot) DO UPDATE SET amount = activity.amount + excluded.amount, last_at = now();
       RETURN NULL;
     END $$`,

@@ -4,13 +4,15 @@ import { readQueuedSources } from "../store/queue.js";
 import type { Store } from "../store/schema.js";
 import { Loop } from "./loop.js";
 import { Lane } from "./reruns/lane.js";
+import { ProcessPool } from "./reruns/process-pool.js";
 import { settleWithoutRerun } from "./reruns/settle.js";
 import { Shedder } from "./reruns/shedder.js";
 
 const POLL_MS = 200;
 
-/** Records a verdict for each sample. Every source has a lane of its own, so none waits for another. Any number can share a store. */
+/** Records a verdict for each sample. Every source has a lane of its own. Any number can share a store. */
 export class Reconciler {
+  private readonly pool = new ProcessPool();
   private readonly lanes: Map<string, Lane>;
   private readonly shedder: Shedder;
   private readonly loop: Loop;
@@ -20,19 +22,20 @@ export class Reconciler {
     sources: Map<string, Source>,
     log: Log,
   ) {
-    this.lanes = new Map([...sources].map(([name, source]) => [name, new Lane(store, source, log)]));
+    this.lanes = new Map([...sources].map(([name, source]) => [name, new Lane(store, source, this.pool, log)]));
     this.shedder = new Shedder(store, sources, log);
     this.loop = new Loop("the reconciler", () => this.step(), log);
   }
 
   /** Reruns that are under way are dropped, and their samples go back to the queue. */
   async stop(): Promise<void> {
-    const lanes = [...this.lanes.values()].map((lane) => lane.stop());
-    await Promise.all([this.loop.stop(() => {}), this.shedder.stop(), ...lanes]);
+    await Promise.all([this.loop.stop(() => this.pool.close()), this.shedder.stop()]);
+    await Promise.all([...this.lanes.values()].map((lane) => lane.finish()));
   }
 
   /** One look at the queue serves all lanes, so an idle source costs nothing. */
   private async step(): Promise<number> {
+    this.pool.endIdle();
     let hasMore = false;
     for (const name of await readQueuedSources(this.store)) {
       const lane = this.lanes.get(name);

@@ -32,6 +32,8 @@ export interface Claim {
   leaseSeconds: number;
   /** Leaves out the samples that were chosen by the rate alone. */
   urgentOnly?: boolean;
+  /** A sample that was taken before goes alone, so that whatever ends its holder is not counted against others again. */
+  retriesAlone?: boolean;
 }
 
 /** One sample that stands for all those next in line with its shape and snapshot. */
@@ -45,7 +47,7 @@ type ClaimedRow = SpanRow & { sample_id: number; attempts: number; replay: strin
 
 /** Firsts and incident samples go before the rest, and new ones before old, whose data may be gone already. */
 const nextInLine = (source: string, limit: number, urgentOnly = false): RawBuilder<unknown> => sql`
-  SELECT sample_id FROM prunewatch.queue
+  SELECT sample_id, urgent, attempts FROM prunewatch.queue
   WHERE source = ${source} AND available_at <= now() ${urgentOnly ? sql`AND urgent` : sql``}
     ${source === NO_RERUN ? sql`` : sql`AND NOT ${isPaused(source)}`}
   ORDER BY urgent DESC, sample_id DESC LIMIT ${limit}`;
@@ -69,12 +71,16 @@ export async function readQueuedSources(store: Store): Promise<string[]> {
 /** Takes the source's next samples that nobody holds, in their order. */
 export async function claimSamples(
   store: Store,
-  { source, limit, leaseSeconds, urgentOnly }: Claim,
+  { source, limit, leaseSeconds, urgentOnly, retriesAlone }: Claim,
 ): Promise<Sample[]> {
   const { rows } = await sql<ClaimedRow>`
-    WITH claim AS (
+    WITH next AS (
+      SELECT sample_id, row_number() OVER line = 1 OR max(attempts) OVER line = 0 AS may_go
+      FROM (${nextInLine(source, limit, urgentOnly)} FOR UPDATE SKIP LOCKED) AS locked
+      WINDOW line AS (ORDER BY urgent DESC, sample_id DESC)
+    ), claim AS (
       UPDATE prunewatch.queue SET available_at = ${after(leaseSeconds)}, attempts = attempts + 1
-      WHERE sample_id = ANY (ARRAY(${nextInLine(source, limit, urgentOnly)} FOR UPDATE SKIP LOCKED))
+      WHERE sample_id = ANY (ARRAY(SELECT sample_id FROM next ${retriesAlone ? sql`WHERE may_go` : sql``}))
       RETURNING sample_id, attempts, urgent
     )
     SELECT span.*, attempts, (SELECT replay FROM prunewatch_private.replays WHERE sample_id = claim.sample_id)

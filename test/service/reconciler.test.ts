@@ -33,12 +33,12 @@ test("reconcilers that share a store decide each sample once", async () => {
   expect((await readStatus(store)).verdicts).toEqual({ match: 12, mismatch: 0, inconclusive: 0 });
 });
 
-test("a sample whose holder died is taken up, but not for ever", async () => {
-  await send(2);
-  for (const _death of times(3, String)) await claimSamples(store, { source: "lake", limit: 1, leaseSeconds: 0 });
-  await sql`UPDATE prunewatch.queue SET attempts = 1 WHERE attempts = 0`.execute(store);
+test("a sample whose holder died is taken up, but not for ever, and takes none of its batch with it", async () => {
+  await send(5);
+  const claim = { source: "lake", limit: 5, leaseSeconds: 0, retriesAlone: true };
+  for (const _death of times(3, String)) await claimSamples(store, claim);
   await reconcile();
-  expect(await readStatus(store)).toMatchObject({ verdicts: { match: 1 }, reasons: { engine_error: 1 } });
+  expect(await readStatus(store)).toMatchObject({ verdicts: { match: 4 }, reasons: { engine_error: 1 } });
 });
 
 test("a file that is being written is tried again", async () => {

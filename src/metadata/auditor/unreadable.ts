@@ -23,3 +23,6 @@ export function obstacleOf(error: unknown): Obstacle {
   // Decoders leave bounds checks to DataView and to the codecs, which throw errors of their own.
   return { cause: "corrupt", message: `the bytes cannot be decoded (${firstLineOf(error)})` };
 }
+
+/** Tells a refusal, which may be of one bucket or prefix alone, from a server that is away. */
+export const S3_REFUSED = "S3 refused the request";

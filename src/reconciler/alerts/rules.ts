@@ -78,6 +78,16 @@ export function alertRules(thresholds: Thresholds = {}): Rule[] {
       ending: "The queue is shrinking, or is short again.",
     },
     {
+      name: "shed_samples",
+      title: "Samples are being dropped",
+      severity: "warning",
+      atLeast: [["recently_shed_samples", 1]],
+      forSeconds: 5 * MINUTE,
+      unit: "count",
+      summary: (count) => `The backlog was full. Samples dropped without a rerun in the last half hour: ${count}.`,
+      ending: "No sample has been dropped for half an hour.",
+    },
+    {
       name: "falling_coverage",
       title: "Coverage is falling",
       severity: "warning",

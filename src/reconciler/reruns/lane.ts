@@ -7,28 +7,27 @@ import { type Decision, recordVerdicts } from "../../store/record-verdicts.js";
 import { readTimeAhead, spendTime } from "../../store/rerun-time.js";
 import type { Store } from "../../store/schema.js";
 import { applyVerdicts } from "../incidents/from-verdict.js";
+import type { ProcessPool } from "./process-pool.js";
 import { LEASE_SECONDS } from "./settle.js";
-import { SharingProcess } from "./sharing-process.js";
+import type { SharingProcess } from "./sharing-process.js";
 
 const RENEW_MS = 5000;
 const MAX_ATTEMPTS = 3;
 const RETRY_SECONDS = 2;
+/** Long enough for new credentials to arrive. */
+const RETRY_REFUSED_SECONDS = 60;
 const FIRST_OUTAGE_PAUSE_MS = 400;
 const MAX_OUTAGE_PAUSE_MS = 30_000;
 /** No rerun of a batch starts later than this, so that verdicts are soon stored and a new first is soon seen. */
 const BATCH_MS = 300;
 const MAX_BATCH = 64;
 const LOOK_AHEAD = 256;
-/** Then the process ends, and with it any shared copies. */
-const IDLE_MS = 30_000;
 /** How far reruns may get ahead of `budget.share`. The last part is kept for firsts and incident samples. */
 const AHEAD_SECONDS = { any: 45, urgent: 60 };
 
 /** Reruns one source's samples, one at a time, and claims and records them in batches. */
 export class Lane {
-  private readonly reruns = new SharingProcess();
   private working?: Promise<void>;
-  private idleTimer?: NodeJS.Timeout;
   private batchSize = 1;
   private restsUntil = 0;
   private outagePauseMs = 0;
@@ -36,6 +35,7 @@ export class Lane {
   constructor(
     private readonly store: Store,
     private readonly source: Source,
+    private readonly pool: ProcessPool,
     private readonly log: Log,
   ) {}
 
@@ -46,14 +46,9 @@ export class Lane {
     });
   }
 
-  async stop(): Promise<void> {
-    this.reruns.close();
+  /** Once the pool is closed, this waits for the lane to give its samples back. */
+  async finish(): Promise<void> {
     await this.working;
-    clearTimeout(this.idleTimer);
-  }
-
-  private get isStopping(): boolean {
-    return this.reruns.process.isClosed;
   }
 
   /** With a share of 1, each reconciler may work all the time. */
@@ -62,45 +57,42 @@ export class Lane {
   }
 
   private async work(): Promise<void> {
+    const { pool, source } = this;
     try {
-      while (!this.isStopping && Date.now() >= this.restsUntil && (await this.takeTurn()));
+      while (Date.now() >= this.restsUntil && (await pool.lend(source.name, (reruns) => this.takeTurn(reruns))));
     } catch (error) {
       this.restsUntil = Date.now() + 1000 * RETRY_SECONDS;
-      if (this.isStopping) return;
-      this.log.error({ source: this.source.name, error: messageOf(error) }, "the reconciler failed and will try again");
+      if (pool.isClosed) return;
+      this.log.error({ source: source.name, error: messageOf(error) }, "the reconciler failed and will try again");
     }
   }
 
   /** False if there was nothing that it could do. */
-  private async takeTurn(): Promise<boolean> {
-    const { store, source } = this;
+  private async takeTurn(reruns: SharingProcess): Promise<boolean> {
+    const { store, source, pool } = this;
+    if (pool.isClosed) return false;
     const ahead = this.isRationed ? await readTimeAhead(store, source) : 0;
     if (ahead >= AHEAD_SECONDS.urgent) return false;
     const claim = { source: source.name, limit: this.batchSize, urgentOnly: ahead >= AHEAD_SECONDS.any };
-    const samples = await claimSamples(store, { ...claim, leaseSeconds: LEASE_SECONDS });
+    const samples = await claimSamples(store, { ...claim, leaseSeconds: LEASE_SECONDS, retriesAlone: true });
     if (samples.length === 0) return false;
-    clearTimeout(this.idleTimer);
     const start = performance.now();
-    try {
-      await this.conclude(samples, await this.decideSome(samples));
-      if (this.reruns.wantsToShare && !this.isStopping) await this.shareAmongUpcoming();
-    } finally {
-      this.idleTimer = setTimeout(() => this.reruns.process.kill(), IDLE_MS);
-    }
+    await this.conclude(samples, await this.decideSome(samples, reruns));
+    if (reruns.wantsToShare && !pool.isClosed) await this.shareAmongUpcoming(reruns);
     if (this.isRationed) await spendTime(store, source, (performance.now() - start) / 1000);
     return true;
   }
 
   /** Decides the first of the samples, as many as the batch has time for. */
-  private async decideSome(samples: Sample[]): Promise<Decision[]> {
+  private async decideSome(samples: Sample[], reruns: SharingProcess): Promise<Decision[]> {
     // If a renewal fails the leases may run out, and then the verdicts are refused and another attempt is made.
     const renewal = setInterval(() => holdSamples(this.store, samples, LEASE_SECONDS).catch(() => {}), RENEW_MS);
     const end = performance.now() + BATCH_MS;
     const decisions: Decision[] = [];
     try {
       for (const sample of samples) {
-        const outcome = await this.decide(sample);
-        if (this.isStopping || outcome.outage === "unreachable") break;
+        const outcome = await this.decide(sample, reruns);
+        if (this.pool.isClosed || outcome.outage === "unreachable") break;
         decisions.push({ sample, outcome });
         if (outcome.verdict === "mismatch" || performance.now() > end) break;
       }
@@ -111,11 +103,14 @@ export class Lane {
     return decisions;
   }
 
-  private async decide({ replay, attempts, reported }: Sample): Promise<Outcome> {
+  private async decide({ replay, attempts, reported }: Sample, reruns: SharingProcess): Promise<Outcome> {
     if (!replay) return new Inconclusive("not_replayable", "The replay text has been erased.").toOutcome();
     if (attempts > MAX_ATTEMPTS)
-      return new Inconclusive("engine_error", "Each reconciler that took this sample died.").toOutcome();
-    const outcome = await this.reruns.verify({ source: this.source, replay: JSON.parse(replay), reported });
+      return new Inconclusive(
+        "engine_error",
+        "It was taken three times, and its last holder died or lost the store.",
+      ).toOutcome();
+    const outcome = await reruns.verify({ source: this.source, replay: JSON.parse(replay), reported });
     this.noteReach(outcome);
     return outcome;
   }
@@ -131,20 +126,21 @@ export class Lane {
       const { sampleId, queryHash, traceId } = sample;
       this.log.warn({ sampleId, source: source.name, queryHash, traceId, detail: outcome.detail }, "mismatch");
     }
-    for (const { sample } of decisions.filter(isWorthAnotherTry)) {
-      await holdSamples(store, [sample], RETRY_SECONDS * sample.attempts);
+    for (const { sample, outcome } of decisions.filter(isWorthAnotherTry)) {
+      const seconds = outcome.outage === "refused" ? RETRY_REFUSED_SECONDS : RETRY_SECONDS;
+      await holdSamples(store, [sample], seconds * sample.attempts);
     }
     await releaseSamples(store, claimed.slice(decisions.length));
   }
 
-  private async shareAmongUpcoming(): Promise<void> {
+  private async shareAmongUpcoming(reruns: SharingProcess): Promise<void> {
     const upcoming = await readUpcoming(this.store, this.source.name, LOOK_AHEAD);
     const waiting = upcoming.map(({ replay, snapshot, count }) => ({
       replay: JSON.parse(replay),
       snapshot: snapshot ?? undefined,
       count,
     }));
-    if (waiting.length > 0) await this.reruns.share(this.source, waiting);
+    if (waiting.length > 0) await reruns.share(this.source, waiting);
   }
 
   /** An engine that is down is left alone for ever longer pauses, and its samples wait in the queue. */
@@ -158,7 +154,7 @@ export class Lane {
   }
 }
 
-/** An interrupted rerun counts as an attempt, since the query may be what brought the engine down. */
+/** These count as attempts: the query may be what brought the engine down, and a refusal may be of its files alone. */
 function isWorthAnotherTry({ sample, outcome }: Decision): boolean {
   return (outcome.reason === "data_changed" || outcome.outage !== undefined) && sample.attempts < MAX_ATTEMPTS;
 }

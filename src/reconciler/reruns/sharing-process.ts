@@ -16,6 +16,9 @@ const UNUSED_MS = 30_000;
  * verdict comes from the files, with the whole budget.
  */
 export class SharingProcess extends RerunProcess {
+  /** Whose query it last verified, and when. */
+  sourceName?: string;
+  usedAt = Number.NEGATIVE_INFINITY;
   /** Of the last rerun on files that was large enough to gain by sharing. */
   private plainMs = 0;
   private couldHaveGained = false;
@@ -34,23 +37,33 @@ export class SharingProcess extends RerunProcess {
     process.holdsData = true;
     process.holdsData = await process.run("share", { source, waiting, scratch }, source.budget).catch(() => false);
     this.couldHaveGained = false;
-    this.debtMs = performance.now() - start;
-    if (!hadCopies) this.copiesUsedAt = performance.now();
+    this.usedAt = performance.now();
+    this.debtMs = this.usedAt - start;
+    if (!hadCopies) this.copiesUsedAt = this.usedAt;
   }
 
   override async verify(verification: Verification): Promise<Outcome> {
+    if (verification.source.name !== this.sourceName) this.turnTo(verification.source);
     const start = performance.now();
     const shared = this.process.holdsData ? await super.verify({ ...verification, shared: true }) : undefined;
     const outcome = shared?.verdict === "match" ? shared : await this.verifyOnFiles(verification);
-    const elapsed = performance.now() - start;
+    this.usedAt = performance.now();
+    const elapsed = this.usedAt - start;
     this.debtMs -= outcome === shared ? Math.max(0, this.plainMs - elapsed) : WASTE * elapsed;
-    if (outcome === shared) this.copiesUsedAt = performance.now();
+    if (outcome === shared) this.copiesUsedAt = this.usedAt;
     else if (this.process.holdsData && start - this.copiesUsedAt > UNUSED_MS) this.process.kill();
     if ((outcome.reference?.bytes_opened ?? 0) >= LEAST_BYTES) {
       this.couldHaveGained = true;
       this.plainMs = elapsed;
     }
     return outcome;
+  }
+
+  /** Copies count against the budget of the source that they were made for. */
+  private turnTo({ name }: Source): void {
+    if (this.process.holdsData) this.process.kill();
+    this.sourceName = name;
+    this.couldHaveGained = false;
   }
 
   private async verifyOnFiles(verification: Verification): Promise<Outcome> {

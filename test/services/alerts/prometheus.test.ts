@@ -34,7 +34,7 @@ test("the shipped rules are the ones defined in the code, and pass their promtoo
 test("every rule links to an entry that the service serves", async () => {
   const { url } = await start({ only: "dashboards" });
   const links = prometheusRules(alertRules(), url).match(/(?<=runbook_url: ).*/g);
-  expect(links).toHaveLength(10);
+  expect(links).toHaveLength(11);
   for (const link of links)
     expect(await (await fetch(link)).text()).toContain(`<h2 id="${new URL(link).hash.slice(1)}">`);
 });

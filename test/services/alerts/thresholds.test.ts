@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { announceThresholds } from "../../../src/reconciler/alerts/announce.js";
 import { measureTrends } from "../../../src/reconciler/alerts/measure-trends.js";
 import { alertRules } from "../../../src/reconciler/alerts/rules.js";
+import { shedSamples } from "../../../src/store/shed.js";
 import { addSpans, enqueueAll, hadTraffic, run, scrape, start } from "./support.js";
 
 const BEFORE = [20 * 60, 60];
@@ -84,6 +85,17 @@ test("a backlog fires when it is old, long and not shrinking", async () => {
     'prunewatch_backlog_samples{source="lake"}': 195,
     'prunewatch_backlog_growth_samples{source="lake"}': -5,
   });
+});
+
+test("shedding fires, though it keeps the backlog young and leaves most queries covered", async () => {
+  const { store, url, told } = await watch();
+  await addSpans(store, 200, [1, 0]);
+  await enqueueAll(store, 0);
+  await shedSamples(store, "lake", 80);
+  expect(await told()).toEqual(["firing shed_samples"]);
+  expect(await scrape(url)).toMatchObject({ 'prunewatch_recently_shed_samples{source="lake"}': 120 });
+  await run(store, "UPDATE prunewatch.activity SET period = period - interval '1 hour' WHERE name <> 'spans'");
+  expect(await told()).toEqual(["resolved shed_samples"]);
 });
 
 const audit = (store, snapshot) =>

@@ -6,6 +6,7 @@ import { DASHBOARDS } from "../../../src/dashboards/panels/dashboards.js";
 import { columnsOf, isNumeric } from "../../../src/dashboards/panels/panel.js";
 import { readPanel } from "../../../src/dashboards/read-panel.js";
 import { measureTrends } from "../../../src/reconciler/alerts/measure-trends.js";
+import { shedSamples } from "../../../src/store/shed.js";
 import { recordHistory } from "../../support/history.js";
 import { startCollector } from "../../support/service.js";
 import { sourceOf } from "../../support/sources.js";
@@ -145,6 +146,7 @@ test("each alert rule gives a series where its condition holds, and none before"
   await addSpans(store, 60, [30, 6], { table_name: "'trips'", bytes_opened: 100 });
   await measureTrends(store);
   await enqueueAll(store, 60);
+  const shed = await shedSamples(store, "lake", 100);
   await hadTraffic(store, [180, 20]);
   await run(
     store,
@@ -159,6 +161,7 @@ test("each alert rule gives a series where its condition holds, and none before"
     ...incidents,
     "silent_collector lake": about(1200),
     "growing_backlog lake": about(3600),
+    "shed_samples lake": shed,
     "falling_coverage lake trips": 1,
     "unverified_drop lake trips": 0.9,
     drill: 1,

@@ -3,11 +3,14 @@ import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { beforeAll, expect, test } from "vitest";
 import { auditPath } from "../../../src/metadata/audit-path.js";
+import { verify } from "../../../src/reconciler/verify.js";
+import { verifyBothWays } from "../../support/both-ways.js";
 import { cli } from "../../support/cli.js";
 import { bitmapOf, framed } from "../../support/delta-log.js";
 import { AVRO_TOOLS, copyOfTable, editAvro } from "../../support/iceberg.js";
 import { faultsOf, python, queryTable } from "../../support/lake.js";
 import { scratchFolders } from "../../support/scratch.js";
+import { sourceOf } from "../../support/sources.js";
 
 const scratch = scratchFolders();
 const warehouse = scratch();
@@ -180,6 +183,12 @@ write(manifest_list, [*listed, deletes], list_schema, list_meta)`;
     reference: { rows: 6 },
     detail: expect.stringContaining("Iceberg table's statistics"),
   });
+
+  const [query, work] = [{ source: sourceOf({ tables: { t: root } }), replay: { sql: "FROM t" } }, scratch()];
+  expect((await verifyBothWays(query, work)).shared).toMatchObject({ verdict: "match", reference: { rows: 7 } });
+  // A shared copy has the deletes applied, so it ends with any version of their files.
+  writeFileSync(join(root, "newer"), readFileSync(join(root, "newer")));
+  expect((await verify({ ...query, shared: true }, work)).reason).toBe("not_replayable");
 });
 
 test("a metadata file may be compressed, and named as a file system names it", async () => {

@@ -1,23 +1,28 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { sql } from "kysely";
 import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { advise } from "../../../src/engines/duckdb/advice/advise.js";
 import { auditFiles } from "../../../src/metadata/audit-files.js";
 import { auditPath } from "../../../src/metadata/audit-path.js";
 import { tableFiles } from "../../../src/metadata/files/table-files.js";
 import { Auditor } from "../../../src/reconciler/audit/auditor.js";
+import { Reconciler } from "../../../src/reconciler/reconciler.js";
 import { RerunProcess } from "../../../src/reconciler/rerun-process.js";
+import { verify } from "../../../src/reconciler/verify.js";
 import { readStatus } from "../../../src/store/status.js";
+import { verifyBothWays } from "../../support/both-ways.js";
 import { cli } from "../../support/cli.js";
 import { add, commit, header, inlineVector } from "../../support/delta-log.js";
 import { dumpOf } from "../../support/dump.js";
 import { startFlakyProxy } from "../../support/flaky-proxy.js";
 import { editAvro } from "../../support/iceberg.js";
 import { faultsOf, python } from "../../support/lake.js";
+import { jsonSpan, sendSpans } from "../../support/otlp.js";
 import { raiseMinimum, times, writeNumbers, writeTable } from "../../support/parquet.js";
 import { scratchFolders } from "../../support/scratch.js";
 import { s3Environment, startSeaweed } from "../../support/seaweedfs.js";
-import { byName, startCollector } from "../../support/service.js";
+import { byName, quiet, startCollector } from "../../support/service.js";
 import { sourceOf } from "../../support/sources.js";
 import { expectZOrderToPass } from "./z-order.js";
 
@@ -115,6 +120,30 @@ test("a rerun finds a mismatch and its cause, in a table or under a root, and re
     expect(await verify(`FROM read_parquet('s3://lake/data/${path}')`)).toMatchObject({ reason: "refused" });
   }
   expect(await verify("SELECT getenv('AWS_SECRET_ACCESS_KEY')")).toMatchObject({ verdict: "inconclusive" });
+});
+
+test("a bucket that is refused holds up none of its source's other samples", async () => {
+  const sources = [sourceOf({ tables: { t: "s3://lake/data/bare", gone: "s3://nowhere/table" } })];
+  const { url, store, stop } = await startCollector(scratch(), { sources });
+  for (const text of ["FROM t WHERE id = 1", "FROM gone"]) await sendSpans(url, [jsonSpan({ "db.query.text": text })]);
+  const reconciler = new Reconciler(store, byName(sources), quiet);
+  onTestFinished(() => reconciler.stop().then(stop));
+  const until = (expected) => vi.waitFor(async () => expect(await readStatus(store)).toMatchObject(expected), 15_000);
+  await until({ queued: 1, verdicts: { match: 1 } });
+  await sql`UPDATE prunewatch.queue SET available_at = now(), attempts = 2`.execute(store);
+  await until({ queued: 0, reasons: { engine_error: 1 } });
+});
+
+test("a shared copy of objects has their Hive columns and hidden rows, and ends when one is replaced", async () => {
+  const work = scratch();
+  const [sound, flawed] = [undefined, raiseMinimum].map((lie) => readFileSync(writeNumbers(join(scratch(), "a"), lie)));
+  await server.put("copied/day=1/a", flawed);
+  const source = sourceOf({ tables: { t: "s3://lake/copied" } });
+  const query = { source, replay: { sql: "FROM t WHERE v = 1000 AND day = 1" } };
+  expect((await verifyBothWays(query, work)).shared).toMatchObject({ verdict: "mismatch", reference: { rows: 1 } });
+  await server.put("copied/day=1/a", sound);
+  expect((await verify({ ...query, shared: true }, work)).reason).toBe("not_replayable");
+  expect((await verifyBothWays(query, work)).shared).toMatchObject({ verdict: "match", reference: { rows: 1 } });
 });
 
 test("layout and advise read a table on S3, and name it where it is", async () => {

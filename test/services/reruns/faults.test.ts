@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { sql } from "kysely";
 import { expect, onTestFinished, test, vi } from "vitest";
@@ -13,6 +14,8 @@ const scratch = scratchFolders();
 const tables = { t: writeNumbers(join(scratch(), "t.parquet")) };
 const ENDLESS = "SELECT sum(hash(range)) FROM range(10000000000000)";
 const lookups = (count) => times(count, (id) => `FROM t WHERE id = ${id}`);
+const children = () =>
+  String(execFileSync("ps", ["-o", "args=", "--ppid", String(process.pid)])).match(/process\/main/g) ?? [];
 
 async function start(budgets, reconcilerCount = 1) {
   const sources = Object.entries(budgets).map(([name, budget]) => sourceOf({ name, tables, budget }));
@@ -24,7 +27,7 @@ async function start(budgets, reconcilerCount = 1) {
     expect((await sendSpans(url, spans)).status).toBe(200);
   };
   const until = (expected) => vi.waitFor(async () => expect(await readStatus(store)).toMatchObject(expected), 40_000);
-  const childOf = (source) => reconcilers[0].lanes.get(source).reruns.process.child;
+  const childOf = (source) => reconcilers[0].pool.all.find(({ sourceName }) => sourceName === source)?.process.child;
   return { store, send, until, childOf };
 }
 
@@ -50,6 +53,16 @@ test("a slow source does not hold up a quick one", async () => {
   await vi.waitUntil(() => childOf("slow"), 20_000);
   await send("quick", lookups(10));
   await until({ queued: 1, verdicts: { match: 10, inconclusive: 0 } });
+});
+
+test("many sources take turns on a few processes, which end when they are idle", async () => {
+  const names = times(12, (n) => `source${n}`);
+  const { send, until } = await start(Object.fromEntries(names.map((name) => [name, {}])));
+  await Promise.all(names.map((name) => send(name, lookups(3))));
+  await until({ queued: 0, verdicts: { match: 36 } });
+  expect(children()).toHaveLength(4);
+  const later = vi.spyOn(performance, "now").mockReturnValue(performance.now() + 31_000);
+  await vi.waitUntil(() => children().length === 0, 10_000).finally(() => later.mockRestore());
 });
 
 test("several reconcilers give each sample one verdict, and the totals stay right", async () => {

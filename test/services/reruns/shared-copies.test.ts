@@ -1,8 +1,9 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { DuckDBConnection } from "@duckdb/node-api";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { instrumentDuckDB, shutdown } from "../../../src/client/index.js";
+import { SharingProcess } from "../../../src/reconciler/reruns/sharing-process.js";
 import { share, verify } from "../../../src/reconciler/verify.js";
 import { connectTo, faults, plant } from "../../property/lake.js";
 import { deterministicQuery, draw, SEED } from "../../property/queries.js";
@@ -165,6 +166,42 @@ describe("the reconciler", async () => {
       reference: { rows: 1, groups_read: 4 },
     });
     expect(verdicts.filter(({ settings }) => settings.shared_copy)).toHaveLength(28);
+  });
+
+  describe("beside copies", () => {
+    const source = sourceOf({ roots: [folder], budget: { memoryBytes: 50 * 2 ** 20 } });
+    const replay = { sql: `SELECT max(id), max(v) FROM '${file}'` };
+    const other = { source, replay: { sql: "SELECT 1" } };
+    async function withCopies() {
+      const reruns = new SharingProcess();
+      onTestFinished(() => reruns.close());
+      await reruns.verify({ source, replay });
+      await reruns.share(source, [{ replay, count: 8 }]);
+      expect((await reruns.verify({ source, replay })).settings.shared_copy).toBe("true");
+      return reruns;
+    }
+
+    test("a query that they leave too little memory gets the whole budget", async () => {
+      const reruns = await withCopies();
+      const hungry = { sql: "SELECT len(list(range)) FROM range(2000000)" };
+      expect((await reruns.verify({ source, replay: hungry })).verdict).toBe("match");
+      expect(reruns.process.holdsData).toBe(false);
+    });
+
+    test("other queries free them once they have gone unused", async () => {
+      const reruns = await withCopies();
+      await reruns.verify(other);
+      expect(reruns.process.holdsData).toBe(true);
+      const later = vi.spyOn(performance, "now").mockReturnValue(performance.now() + 31_000);
+      await reruns.verify(other).finally(() => later.mockRestore());
+      expect(reruns.process.holdsData).toBe(false);
+    });
+
+    test("another source's query frees them at once", async () => {
+      const reruns = await withCopies();
+      const { settings } = await reruns.verify({ source: { ...source, name: "other" }, replay });
+      expect([settings.shared_copy, reruns.process.holdsData]).toEqual([undefined, false]);
+    });
   });
 
   test("does without copies that would not fit", async () => {

@@ -1,7 +1,6 @@
 import { ANY_COLUMN } from "../../../core/columns.js";
 import { remember } from "../../../core/remember.js";
 import { isUnchanged } from "../../../metadata/files/file-version.js";
-import { filesOpened } from "../../../metadata/files/table.js";
 import type { SharingRequest } from "../../engine.js";
 import { rowsOf } from "../catalogue.js";
 import type { Context } from "../context.js";
@@ -45,12 +44,12 @@ export async function makeCopies(demands: Demand[], { source, scratch }: Sharing
     await restoreSettings(sandbox.connection, settings);
     // A copy that spills is no faster than the files.
     await sandbox.connection.run("SET temp_directory = ''; SET enable_external_file_cache = false");
-    await sandbox.lockTo(filesOpened(scans.flatMap(([first]) => first?.files ?? [])));
+    await sandbox.lockTo(scans.flatMap(([first]) => first?.files ?? []));
     await sandbox.switchTo("reference");
     for (const [index, readers] of scans.entries()) {
       const [{ key, files }] = readers as [Reader];
       const copy = await copyScan(sandbox, `copy${index}`, readers, room - (await bytesHeld(sandbox)));
-      if (copy && filesOpened(files).every(isUnchanged)) byKey.set(key, copy);
+      if (copy && files.every(isUnchanged)) byKey.set(key, copy);
     }
     const bytes = await bytesHeld(sandbox);
     isKept = byKey.size > 0 && bytes <= room;

@@ -1,6 +1,7 @@
 import { hash } from "node:crypto";
 import { ANY_COLUMN } from "../../../core/columns.js";
 import { type FileVersion, versionKey } from "../../../metadata/files/file-version.js";
+import { filesOpened } from "../../../metadata/files/table.js";
 import { withTablesWrittenOut } from "../logged-tables.js";
 import type { Prepared } from "../rerun.js";
 import { descendants, type Node } from "../sql/ast.js";
@@ -17,6 +18,7 @@ export interface Scan {
   key: string;
   /** All its rows and columns. */
   select: Node;
+  /** Those of its data and of its deletes. */
   files: FileVersion[];
   /** The lower-case names that the query may ask of it. */
   used: string[];
@@ -36,8 +38,9 @@ export function scansToShare({ query, pinned, context, database }: Prepared): Sc
       selectAllFrom({ ...node, alias: "scan", column_name_alias: [] }),
       pinned.selects,
     );
-    const key = hash("sha256", JSON.stringify([select, files.map(versionKey), context.settings]));
-    return { node, key, select, files, used };
+    const opened = filesOpened(files);
+    const key = hash("sha256", JSON.stringify([select, opened.map(versionKey), context.settings]));
+    return { node, key, select, files: opened, used };
   });
 }
 

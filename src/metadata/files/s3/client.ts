@@ -1,6 +1,6 @@
 import { S3Client, type S3ClientConfig } from "@aws-sdk/client-s3";
 import { codeOf } from "../../../core/errors.js";
-import { Unreadable } from "../../auditor/unreadable.js";
+import { S3_REFUSED, Unreadable } from "../../auditor/unreadable.js";
 
 const ATTEMPTS = 5;
 /** Once a request has used up its attempts, others fail at once for this long. Each would wait as long again. */
@@ -15,7 +15,7 @@ export class Refusal extends Unreadable {
     readonly status: number,
     name: string,
   ) {
-    super("unavailable", `S3 refused the request (${status}${name === "Unknown" ? "" : ` ${name}`})`);
+    super("unavailable", `${S3_REFUSED} (${status}${name === "Unknown" ? "" : ` ${name}`})`);
   }
 }
 
