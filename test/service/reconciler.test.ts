@@ -17,7 +17,7 @@ const sources = [sourceOf({ tables: { t: file } })];
 const { url, store, stop, reconcile } = await startCollector(scratch(), { sources });
 
 afterAll(stop);
-beforeEach(() => sql`TRUNCATE prunewatch.samples CASCADE`.execute(store));
+beforeEach(() => sql`TRUNCATE prunewatch.samples, prunewatch.totals CASCADE`.execute(store));
 
 const send = (count) =>
   sendSpans(

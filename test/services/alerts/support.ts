@@ -91,6 +91,7 @@ export const enqueueAll = (store, minutesAgo) =>
     `WITH sample AS (
       INSERT INTO prunewatch.samples (started_at, trace_id, span_id, chosen_by, chosen_at)
       SELECT started_at, trace_id, span_id, 'rate', now() - interval '${minutesAgo} minutes' FROM prunewatch.spans
+      WHERE source = 'lake' AND obstacle_reason IS DISTINCT FROM 'no_source'
       ON CONFLICT DO NOTHING RETURNING id)
     INSERT INTO prunewatch.queue (sample_id, source) SELECT id, 'lake' FROM sample`,
   );
