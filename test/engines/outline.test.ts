@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { statementOf } from "../../src/collector/trino/statement.js";
+import { executedQuery } from "../../src/collector/trino/statement.js";
 import { conceal, redact } from "../../src/core/secret.js";
 import { readLiteral } from "../../src/engines/pyarrow/literal.js";
 import { tiesOf } from "../../src/engines/sql/choices.js";
@@ -58,7 +58,7 @@ test("any text and integer in JSON is read as a literal without loss", () => {
 });
 
 test("Trino's parameters are written into the prepared text", () => {
-  expect(statementOf("EXECUTE q USING ARRAY[1, 2], -3, 4", "SELECT '?', ?, 1-? LIMIT ?").replace(/ +/g, " ")).toBe(
+  expect(executedQuery("EXECUTE q USING ARRAY[1, 2], -3, 4", "SELECT '?', ?, 1-? LIMIT ?").replace(/ +/g, " ")).toBe(
     "SELECT '?', (ARRAY[1, 2]) , 1- (-3) LIMIT 4 ",
   );
 });

@@ -5,7 +5,7 @@ import { MAX_REPLAY_BYTES } from "../../core/replay.js";
 import { snapshotOfTables } from "../../metadata/files/table-snapshot.js";
 import { MAX_LABEL_LENGTH } from "../otlp/attributes.js";
 import { STATUS_ERROR } from "../otlp/encoding.js";
-import { statementOf } from "./statement.js";
+import { executedQuery } from "./statement.js";
 
 const text = z.string().nullish();
 const amount = z.coerce.number().nullish();
@@ -63,7 +63,7 @@ export function isFinishedQuery({ endTime, context }: Event): boolean {
 export function spanOf(event: Event, source: string | undefined): object {
   const { metadata, context, statistics, createTime, endTime = createTime } = event;
   const id = hash("sha256", `${context.serverAddress} ${metadata.queryId}`);
-  const sql = statementOf(
+  const sql = executedQuery(
     metadata.query.slice(0, MAX_REPLAY_BYTES + 1),
     metadata.preparedQuery?.slice(0, MAX_REPLAY_BYTES + 1),
   );

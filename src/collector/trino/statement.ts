@@ -1,7 +1,7 @@
 import { type Token, tokenise } from "../../core/sql/tokens.js";
 
 /** The query behind `EXECUTE name USING …` or `EXECUTE IMMEDIATE '…' USING …`, with its parameters written in. */
-export function statementOf(query: string, prepared: string | undefined): string {
+export function executedQuery(query: string, prepared: string | undefined): string {
   const tokens = tokenise(query, "trino");
   if (tokens[0]?.text.toLowerCase() !== "execute") return query;
   const isImmediate = tokens[2]?.text.startsWith("'") ?? false;
