@@ -59,6 +59,7 @@ describe("reports", () => {
 
     expect(await verify(`\ufeff${json.replaceAll("\n", "\r\n")}`)).toMatch(/^0 copy: intact/);
     expect(await verify(`\ufeff${html.replaceAll("\n", "\r\n")}`)).toMatch(/^1 .*other line endings/s);
+    expect(await verify(csv.replaceAll("\r\n", "\n"))).toMatch(/^1 .*other line endings/s);
 
     expect(html).toContain("&lt;script&gt;");
     expect(html).not.toMatch(/<script|<link|src=|href=|url\(|@import/);

@@ -65,7 +65,8 @@ function whyUnsealed(bytes: Buffer): string {
       .split(/\r\n?|\n/),
     "",
   ];
-  return ["\n", "\r\n"].some((ending) => openSeal(lines.join(ending)))
+  const [asHtml, asCsv] = [lines.join("\n"), `\ufeff${lines.join("\r\n")}`];
+  return (openSeal(asHtml) ?? openSeal(asCsv))
     ? `The file was saved again with other line endings or a byte-order mark. ${advice}`
     : "The file is not as it was signed, or is no report.";
 }
