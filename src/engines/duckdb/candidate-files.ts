@@ -10,7 +10,7 @@ import { type Column, columnsOf, type Primitive } from "../../metadata/tables/sc
 import type { RerunRequest } from "../engine.js";
 import { bind, closeParameterGaps } from "./bind.js";
 import { operandsOf } from "./layout/filters.js";
-import { contextOf } from "./open.js";
+import { contextOf } from "./prepare.js";
 import { become, descendants, isQueryNode, type Node } from "./sql/ast.js";
 import { expand } from "./sql/expand.js";
 import { guard } from "./sql/guard.js";

@@ -4,6 +4,7 @@ import { messageOf } from "../../core/errors.js";
 import type { Source } from "../../core/source.js";
 import { Inconclusive } from "../../core/verdict.js";
 import { type FileVersion, versionOf } from "../../metadata/files/file-version.js";
+import { snapshotOf } from "../../metadata/files/snapshot.js";
 import { readMacros, readRelations, rowsOf, SYSTEM } from "./catalogue.js";
 import type { Definition } from "./context.js";
 import { SELF_CONTAINED } from "./sandbox.js";
@@ -24,8 +25,20 @@ export interface Database {
   collated: string[];
 }
 
-export function versionsOf(path: string): FileVersion[] {
+let lastRead: Database | undefined;
+
+function versionsOf(path: string): FileVersion[] {
   return [path, `${path}.wal`].flatMap((file) => versionOf(file) ?? []);
+}
+
+export function isCurrent({ path, versions }: Database): boolean {
+  return snapshotOf(versionsOf(path)) === snapshotOf(versions);
+}
+
+/** Reading the catalogue takes an engine of its own, so it is done once for each version of the file. */
+export async function databaseAt(path: string): Promise<Database> {
+  if (lastRead?.path !== path || !isCurrent(lastRead)) lastRead = await readDatabase(path);
+  return lastRead;
 }
 
 /** It holds the file's lock only while it reads. */

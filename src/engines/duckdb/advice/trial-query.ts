@@ -7,7 +7,7 @@ import { escapeGlob } from "../../../metadata/files/glob.js";
 import { findSnapshot, snapshotOf } from "../../../metadata/files/snapshot.js";
 import { SourceFiles } from "../../../metadata/files/source-files.js";
 import type { Footers } from "../../../metadata/layout/footers.js";
-import { contextOf } from "../open.js";
+import { contextOf } from "../prepare.js";
 import { descendants, type Node } from "../sql/ast.js";
 import { string } from "../sql/build.js";
 import { expand } from "../sql/expand.js";

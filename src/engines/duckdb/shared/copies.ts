@@ -1,10 +1,11 @@
 import { Inconclusive } from "../../../core/verdict.js";
-import type { Prepared } from "../rerun.js";
+import type { Prepared } from "../prepare.js";
 import type { Sandbox } from "../sandbox.js";
 import { become, calledName, type Node } from "../sql/ast.js";
+import { isAmong } from "../sql/columns-used.js";
 import { scansOf } from "../sql/scans.js";
 import { setMemoryAside } from "../workbench.js";
-import { type Scan, scansToShare, uses } from "./scans.js";
+import { type Scan, scansToShare } from "./scans.js";
 
 /** The decoded rows of one scan. */
 export interface Copy {
@@ -44,7 +45,7 @@ export function hasCopies(): boolean {
 
 export function copyFor(scan: Scan): Copy | undefined {
   const copy = kept?.byKey.get(scan.key);
-  return copy?.lacks.some((column) => uses(scan, column)) ? undefined : copy;
+  return copy?.lacks.some((column) => isAmong(scan.used, column)) ? undefined : copy;
 }
 
 /** Throws unless all that the query reads has been copied. */

@@ -4,13 +4,14 @@ import { isUnchanged } from "../../../metadata/files/file-version.js";
 import type { SharingRequest } from "../../engine.js";
 import { rowsOf } from "../catalogue.js";
 import type { Context } from "../context.js";
-import type { Prepared } from "../rerun.js";
+import type { Prepared } from "../prepare.js";
 import { restoreSettings, Sandbox } from "../sandbox.js";
+import { isAmong } from "../sql/columns-used.js";
 import { vettedText } from "../sql/guard.js";
 import { deskFor, discardSandbox } from "../workbench.js";
 import { type Column, Copier, countRows, describe } from "./copier.js";
 import { type Copy, copyFor, dropCopies, hasCopies, keepCopies } from "./copies.js";
-import { type Scan, scansToShare, uses } from "./scans.js";
+import { type Scan, scansToShare } from "./scans.js";
 
 /** Copying a column costs up to six scans of it, and saves most of each later one. */
 const LEAST_READERS = 8;
@@ -84,7 +85,7 @@ async function copyScan(sandbox: Sandbox, view: string, readers: Reader[], room:
   const text = await vettedText(select, (await deskFor(settings)).parser);
   const [columns, rows] = [await describe(sandbox, text), await countRows(sandbox, text)];
   const popularWith = (some: Reader[]): Column[] =>
-    columns.filter(({ name }) => countOf(some.filter((reader) => uses(reader, name))) >= LEAST_READERS);
+    columns.filter(({ name }) => countOf(some.filter(({ used }) => isAmong(used, name))) >= LEAST_READERS);
   // A few `SELECT *` on a wide table must not cost the other queries their copy.
   const wanted = [readers, readers.filter(({ used }) => !used.includes(ANY_COLUMN))]
     .map(popularWith)

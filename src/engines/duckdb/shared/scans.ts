@@ -1,9 +1,8 @@
 import { hash } from "node:crypto";
-import { ANY_COLUMN } from "../../../core/columns.js";
 import { type FileVersion, versionKey } from "../../../metadata/files/file-version.js";
 import { filesOpened } from "../../../metadata/files/table.js";
 import { withTablesWrittenOut } from "../logged-tables.js";
-import type { Prepared } from "../rerun.js";
+import type { Prepared } from "../prepare.js";
 import { descendants, type Node } from "../sql/ast.js";
 import { selectAllFrom } from "../sql/build.js";
 import { columnsUsed } from "../sql/columns-used.js";
@@ -42,10 +41,6 @@ export function scansToShare({ query, pinned, context, database }: Prepared): Sc
     const key = hash("sha256", JSON.stringify([select, opened.map(versionKey), context.settings]));
     return { node, key, select, files: opened, used };
   });
-}
-
-export function uses({ used }: Pick<Scan, "used">, column: string): boolean {
-  return used.includes(ANY_COLUMN) || used.includes(column.toLowerCase());
 }
 
 function standsAlone(scan: Node): boolean {

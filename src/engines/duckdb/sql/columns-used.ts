@@ -17,6 +17,11 @@ export function columnsUsed(query: Node): string[] {
   return used.has(ANY_COLUMN) ? ALL : [...used].sort();
 }
 
+/** `used` is what `columnsUsed` gives. */
+export function isAmong(used: string[], column: string): boolean {
+  return used.includes(ANY_COLUMN) || used.includes(column.toLowerCase());
+}
+
 function followQuery(query: Node, asked: string[], outer: Ctes): string[] {
   const definitions = query.cte_map?.map ?? [];
   const scopes = [outer];
