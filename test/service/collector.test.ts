@@ -136,6 +136,12 @@ test("in protobuf, broken UTF-8 and NUL are replaced, and a huge number costs on
   expect((await stored()).map(({ table_name }) => table_name).sort()).toEqual(["a\ufffdb", "or\ufffders"]);
 });
 
+test("in JSON, a span that is not UTF-8 is rejected alone, with the cause", async () => {
+  const request = jsonRequest([jsonSpan(QUERY), jsonSpan({ ...QUERY, "db.collection.name": "café" })]);
+  expect(await (await post(url, Buffer.from(request, "latin1"))).text()).toContain("span 1: its text is not UTF-8");
+  expect(await stored()).toHaveLength(1);
+});
+
 test("a span with a wrong clock gets its time of arrival and counts once, and a late one keeps its own", async () => {
   const [now, day] = [Date.now(), 86_400_000];
   const wrong = [0, 1000, now - 31 * day, now + day, 2 ** 43].map((at) => jsonSpan(QUERY, { at }));

@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer";
 import { isRecord } from "../../core/json.js";
 import { storable } from "../../core/text.js";
 import { requireModestJson } from "../json-size.js";
@@ -8,7 +9,10 @@ const encode = (value: object): Uint8Array => Buffer.from(JSON.stringify(value))
 
 export const json: Encoding = {
   contentType: "application/json",
-  decode: (body) => spansIn(parse(body)),
+  decode(body) {
+    const spans = spansIn(parse(body));
+    return isUtf8(body) ? spans : spans.map((decode) => () => requireIntact(decode()));
+  },
   encodeResponse: encode,
   encodeError: (code, message) => encode({ code, message }),
 };
@@ -21,6 +25,15 @@ function parse(body: Buffer): unknown {
     // V8's message quotes the text, which can hold literals.
     throw new Error(`it is not JSON in UTF-8${/ at position \d+/.exec(String(error))?.[0] ?? ""}`);
   }
+}
+
+/** A file that was saved as Latin-1 would otherwise be stored with other names and literals than it shows. */
+function requireIntact(span: SentSpan): SentSpan {
+  const texts = [...span.attributes.values, ...span.resource.values].flat();
+  if (texts.some((text) => typeof text === "string" && text.includes("\ufffd"))) {
+    throw new Error("its text is not UTF-8. Save or send the request as UTF-8");
+  }
+  return span;
 }
 
 /** Walks an `ExportTraceServiceRequest` down to its spans. */
