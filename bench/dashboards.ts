@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { sql } from "kysely";
 import { type Service, startService } from "../dist/cli/service/service.js";
 import { DEFAULT_RETENTION } from "../dist/core/retention.js";
@@ -38,7 +39,9 @@ const PAGES = {
 export const dashboardsBenchmark: Benchmark = async (scratch) => {
   const onServer = async (measure: (service: Service) => Promise<Figure[]>): Promise<Figure[]> => {
     const postgres = await startPostgres();
-    return withService(postgres, measure).finally(postgres.remove);
+    // Filling the store need not wait for the disk, and reading it never does.
+    const url = `${postgres.url}?options=-c%20synchronous_commit%3Doff`;
+    return withService({ url }, measure).finally(postgres.remove);
   };
   return [
     ...(await onServer((service) => fillAndRead("10k", service, 10_000, 0.25))),
@@ -69,13 +72,23 @@ async function fillAndRead(name: string, service: Service, spans: number, days: 
   const perMinute = Math.ceil((spans * MINUTE_MS) / (days * DAY_MS));
   const start = Date.now() - 5 * MINUTE_MS;
   await prepareHistory(store, days);
-  await addHistory(store, spans, start - days * DAY_MS, start);
+  await sumDuring(store, addHistory(store, spans, start - days * DAY_MS, start));
   await sql`ANALYZE`.execute(store);
-  while (await rollUpPeriod(store, 0));
   for await (const _ of tendTables(store));
   const now = Date.now();
   await addHistory(store, 5 * perMinute, now - 5 * MINUTE_MS, now);
   return read(name, service);
+}
+
+/** Summing takes longer than filling, so it starts at once, on the other core. */
+async function sumDuring(store: Store, filling: Promise<void>): Promise<void> {
+  let isFilling = true;
+  const filled = filling.then(() => sql`ANALYZE`.execute(store)).finally(() => (isFilling = false));
+  const sum = async (): Promise<void> => {
+    while (isFilling) if (!(await rollUpPeriod(store, 0))) await sleep(100);
+    while (await rollUpPeriod(store, 0));
+  };
+  await Promise.all([filled, sum()]);
 }
 
 /** Two minutes at a billion spans a day: read while they are unsummed, and then summed. */

@@ -58,15 +58,18 @@ const spansFrom = (start: number, gap: number, count: number): string => `
     SELECT md5(random()::text) AS id, (${start} + n * ${gap})::float8 / 1000 AS at, floor(${SHAPES} * random() ^ 3)::int AS shape
     FROM generate_series(0, ${count - 1}) AS n) AS drawn`;
 
+/** The time may overlap one that has its samples already. */
 const samplesOf = (during: string): string[] => [
   `INSERT INTO prunewatch.samples (started_at, trace_id, span_id, chosen_by, chosen_at)
-  SELECT started_at, trace_id, span_id, 'rate', started_at FROM prunewatch.spans WHERE ${during} AND trace_id < '029'`,
+  SELECT started_at, trace_id, span_id, 'rate', started_at FROM prunewatch.spans WHERE ${during} AND trace_id < '029'
+  ON CONFLICT DO NOTHING`,
   `WITH sample AS (
     SELECT span.*, started_at > now() - interval '1 minute' AS waits, CASE
         WHEN span_id LIKE '%0' THEN 'inconclusive' WHEN flawed_columns <> '{}' AND span_id LIKE '%1' THEN 'mismatch' ELSE 'match'
       END AS verdict
     FROM prunewatch.sampled_spans AS span LEFT JOIN prunewatch.snapshots USING (source, snapshot)
     WHERE sample_id IN (SELECT id FROM prunewatch.samples WHERE ${during})
+      AND NOT EXISTS (SELECT FROM prunewatch_private.replays WHERE sample_id = span.sample_id)
   ), replays AS (
     INSERT INTO prunewatch_private.replays
     SELECT sample_id, json_build_object('sql', format('select id, total from %s where id = %s', table_name, sample_id)) FROM sample

@@ -112,6 +112,9 @@ export const statements = [
     spans bigint NOT NULL DEFAULT 0,
     marked_at timestamptz NOT NULL DEFAULT now()
   )`,
+  // After an outage there are days of marks to work through.
+  "CREATE INDEX ON prunewatch.stale_periods (marked_at)",
+  "CREATE INDEX ON prunewatch.stale_periods (time)",
 
   ...tally("count_spans", "INSERT", "prunewatch.spans", OF_SPANS, MARK_SPANS),
   ...markStale(

@@ -22,7 +22,7 @@ import {
 } from "../../store/backfills/ledger.js";
 import type { Store } from "../../store/schema.js";
 
-export const REPORT_FORMAT = "prunewatch-backfill-report/1";
+const REPORT_FORMAT = "prunewatch-backfill-report/1";
 
 interface Act {
   at: string;
