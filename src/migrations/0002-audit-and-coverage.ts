@@ -19,7 +19,6 @@ export const statements = [
     current boolean NOT NULL DEFAULT true,
     changed_at timestamptz NOT NULL DEFAULT now(),
     verdict text NOT NULL CHECK (verdict IN ('sound', 'unsound', 'incomplete')),
-    bytes_read bigint NOT NULL,
     findings integer NOT NULL,
     hazards integer NOT NULL,
     unchecked json NOT NULL,

@@ -2,10 +2,10 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import type { Log } from "../core/log.js";
 import type { Retention } from "../core/retention.js";
-import { takeTurn } from "../store/alerts/turns.js";
 import { agreeOnRetention } from "../store/retention/agree.js";
 import { applyRetention } from "../store/retention/apply-retention.js";
 import type { Store } from "../store/schema.js";
+import { takeTurn } from "../store/turns.js";
 import { Loop } from "./loop.js";
 
 const DAY = 86_400;

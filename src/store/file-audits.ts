@@ -7,7 +7,8 @@ import type { FileAuditRow, Store } from "./schema.js";
 /** The counts stay exact past this. */
 const NOTES_KEPT = 200;
 
-export type AuditRecord = AuditNotes & Pick<FileAuditRow, "key" | "table_name" | "path" | "data_path" | "bytes_read">;
+export type AuditRecord = AuditNotes &
+  Pick<FileAuditRow, "key" | "table_name" | "path" | "data_path"> & { bytes_read: number };
 
 /**
  * Marks just these audits as being of the files as they are now, and gives those that are there, by key.
@@ -59,7 +60,7 @@ export async function recordAudits(store: Store, source: string, records: AuditR
   });
   await store.transaction().execute(async (transaction) => {
     const columns = sql.raw(
-      "key, table_name, path, data_path, verdict, bytes_read, findings, hazards, unchecked, flawed_columns, unchecked_columns",
+      "key, table_name, path, data_path, verdict, findings, hazards, unchecked, flawed_columns, unchecked_columns",
     );
     const { rows } = await sql<{ id: number; key: string }>`
       INSERT INTO prunewatch.file_audits (source, ${columns})

@@ -6,6 +6,11 @@ const DAY_MS = 86_400_000;
 /** Another process may drop a partition, so what is known of them is trusted only this long. */
 const TRUSTED_MS = 5000;
 
+/** To follow FROM: the `name` of each partition of the spans, and the `day` that it starts at. */
+export const PARTITIONS = sql`(
+  SELECT relname AS name, to_date(relname, '"spans_"YYYYMMDD')::timestamp AT TIME ZONE 'UTC' AS day
+  FROM pg_inherits JOIN pg_class ON oid = inhrelid WHERE inhparent = 'prunewatch.spans'::regclass) AS partitions`;
+
 const known = new WeakMap<Store, { since: number; days: Map<number, Promise<unknown>> }>();
 
 /**

@@ -131,7 +131,6 @@ export interface FileAuditRow extends Exposure {
   /** When `current` last changed. */
   changed_at: Generated<Date>;
   verdict: AuditVerdict;
-  bytes_read: number;
   findings: number;
   hazards: number;
   unchecked: JsonColumn<Unchecked[]>;

@@ -1,8 +1,8 @@
 import type { Log } from "../../core/log.js";
 import type { Secret } from "../../core/secret.js";
 import { claimNotice, markDelivered, retryLater } from "../../store/alerts/outbox.js";
-import { takeTurn, wasTakenWithin } from "../../store/alerts/turns.js";
 import type { Store } from "../../store/schema.js";
+import { takeTurn, wasTakenWithin } from "../../store/turns.js";
 import { Loop } from "../loop.js";
 import { announceIncidents, announceThresholds } from "./announce.js";
 import { measureTrends } from "./measure-trends.js";

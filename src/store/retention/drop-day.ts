@@ -1,17 +1,13 @@
 import { sql } from "kysely";
 import { codeOf } from "../../core/errors.js";
 import { after } from "../after.js";
+import { PARTITIONS } from "../partitions.js";
 import { ROLLED_TABLES, withSums } from "../rollups.js";
 import type { Store } from "../schema.js";
 
 /** Ingest queues behind the wait for the lock. It is below `deadlock_timeout`, so that it is always this side that yields. */
 const LOCK_TIMEOUT = "500ms";
 const LOCK_NOT_AVAILABLE = "55P03";
-
-/** To follow FROM: the `name` of each partition of the spans, and the `day` that it starts at. */
-export const PARTITIONS = sql`(
-  SELECT relname AS name, to_date(relname, '"spans_"YYYYMMDD')::timestamp AT TIME ZONE 'UTC' AS day
-  FROM pg_inherits JOIN pg_class ON oid = inhrelid WHERE inhparent = 'prunewatch.spans'::regclass) AS partitions`;
 
 class Postponed extends Error {}
 

@@ -1,9 +1,9 @@
 import { type RawBuilder, sql } from "kysely";
 import type { Retention } from "../../core/retention.js";
 import { after } from "../after.js";
+import { PARTITIONS } from "../partitions.js";
 import { inUnsummedMinutes, ROLLED_TABLES, SUMS_KEEP_UP } from "../rollups.js";
 import type { Store } from "../schema.js";
-import { PARTITIONS } from "./drop-day.js";
 
 const DAY = 86_400;
 const BATCH = 2000;

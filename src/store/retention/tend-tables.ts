@@ -1,6 +1,6 @@
 import { sql } from "kysely";
-import { takeTurn } from "../alerts/turns.js";
 import type { Store } from "../schema.js";
+import { takeTurn } from "../turns.js";
 
 const DAY = 86_400;
 

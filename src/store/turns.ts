@@ -1,6 +1,6 @@
 import { sql } from "kysely";
-import { after } from "../after.js";
-import type { Store } from "../schema.js";
+import { after } from "./after.js";
+import type { Store } from "./schema.js";
 
 export type Job = "trends" | "thresholds" | "retention" | "statistics";
 
