@@ -2,6 +2,7 @@ import { messageOf } from "../core/errors.js";
 import type { Retention } from "../core/retention.js";
 import type { Source } from "../core/source.js";
 import type { Span } from "../core/span.js";
+import { StoreClock } from "../store/clock.js";
 import { readAwaitedQueries } from "../store/incidents/failed-queries.js";
 import { SpanRecorder } from "../store/record-spans.js";
 import { restamp, SUSPECT_AHEAD_MS } from "../store/restamp.js";
@@ -40,6 +41,7 @@ export class Collector {
   private readonly admission = new Admission();
   private readonly batcher = new Batcher<Request>(WRITERS, FULL_BATCH, (requests, size) => this.commit(requests, size));
   private readonly assigner: SourceAssigner;
+  private readonly clock: StoreClock;
   private readonly recorder: SpanRecorder;
 
   constructor(
@@ -47,6 +49,7 @@ export class Collector {
     private readonly options: CollectorOptions,
   ) {
     this.assigner = new SourceAssigner(options.sources);
+    this.clock = new StoreClock(store);
     this.recorder = new SpanRecorder(store, options.sampling.cooldownSeconds);
   }
 
@@ -66,7 +69,7 @@ export class Collector {
   /** All that a span needs from the store is read first, so that it goes from bytes to row in one step. */
   private async commit(requests: Request[], size: number): Promise<void> {
     const { store, options } = this;
-    const now = Date.now();
+    const now = await this.clock.now();
     const [awaited, recentLabels] = await Promise.all([readAwaitedQueries(store), readLabeller(store, now - LATE_MS)]);
     const batch = this.recorder.newBatch(size);
     const add = (span: Span, label: Labeller): void => {
@@ -84,7 +87,7 @@ export class Collector {
       });
     }
     if (untimely.length > 0) {
-      await restamp(store, untimely, options.retention.spansSeconds);
+      await restamp(store, untimely, now, options.retention.spansSeconds);
       const from = untimely.reduce((least, { startedAt }) => Math.min(least, startedAt.getTime()), now);
       const olderLabels = await readLabeller(store, from);
       for (const span of untimely) add(span, olderLabels);

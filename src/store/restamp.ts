@@ -10,8 +10,7 @@ export const SUSPECT_AHEAD_MS = 5000;
  * Gives its time of arrival to each span whose start is unset, far ahead, or older than spans are kept. A span that is
  * sent again gets the time that it was stored under, and so counts once.
  */
-export async function restamp(store: Store, spans: Span[], retentionSeconds: number): Promise<void> {
-  const now = Date.now();
+export async function restamp(store: Store, spans: Span[], now: number, retentionSeconds: number): Promise<void> {
   const oldest = now - 1000 * retentionSeconds;
   const isOutside = ({ startedAt }: Span, aheadMs: number): boolean =>
     startedAt.getTime() < oldest || startedAt.getTime() > now + aheadMs;

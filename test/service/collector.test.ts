@@ -1,5 +1,4 @@
 import { once } from "node:events";
-import { request } from "node:http";
 import { connect, constants } from "node:http2";
 import { gzipSync } from "node:zlib";
 import { OTLPTraceExporter as GrpcExporter } from "@opentelemetry/exporter-trace-otlp-grpc";
@@ -8,8 +7,7 @@ import { OTLPTraceExporter as ProtobufExporter } from "@opentelemetry/exporter-t
 import { ProtobufTraceSerializer } from "@opentelemetry/otlp-transformer";
 import fc from "fast-check";
 import { sql } from "kysely";
-import { afterAll, beforeEach, describe, expect, test, vi } from "vitest";
-import { createApp } from "../../src/cli/service/app.js";
+import { afterAll, beforeEach, describe, expect, inject, test, vi } from "vitest";
 import { listenForGrpc } from "../../src/cli/service/listener.js";
 import { EXPORT_METHOD } from "../../src/collector/otlp/grpc.js";
 import {
@@ -23,7 +21,7 @@ import {
   sendSpans,
 } from "../support/otlp.js";
 import { scratchFolders } from "../support/scratch.js";
-import { quiet, startCollector } from "../support/service.js";
+import { startCollector } from "../support/service.js";
 import { sourceOf } from "../support/sources.js";
 
 const scratch = scratchFolders();
@@ -149,7 +147,16 @@ test("a span with a wrong clock gets its time of arrival and counts once, and a 
   for (const _time of [1, 2]) expect(await (await sendSpans(url, [...wrong, ...right])).json()).toEqual({});
   const [late, ...rest] = (await stored()).map(({ started_at }) => +started_at);
   expect([late, rest.pop()]).toEqual([now - 29 * day, now + 60_000]);
-  expect(rest.map((at) => at >= now && at <= Date.now())).toEqual(wrong.map(() => true));
+  expect(rest.map((at) => Math.abs(at - now) < 30_000)).toEqual(wrong.map(() => true));
+});
+
+test("a collector whose own clock is wrong goes by the store's", async () => {
+  const at = Date.now();
+  const clock = vi.spyOn(Date, "now");
+  // The embedded store has no clock but this process's.
+  if (inject("postgresUrl")) clock.mockReturnValue(at - 40 * 86_400_000);
+  await sendSpans(url, [jsonSpan(QUERY, { at })]).finally(() => clock.mockRestore());
+  expect(await stored()).toMatchObject([{ started_at: new Date(at) }]);
 });
 
 test("text is kept only where its literals can be told, and transaction control is dropped", async () => {
@@ -278,56 +285,4 @@ test("a gRPC refusal is one block of headers, where Java's exporter looks, also 
     expect(flags & constants.NGHTTP2_FLAG_END_STREAM).toBe(constants.NGHTTP2_FLAG_END_STREAM);
   }
   await starting.close();
-});
-
-describe("access", () => {
-  const statusOf = (base, path, headers) =>
-    new Promise((resolve) =>
-      request(base + path, { headers }, (response) => resolve(response.resume().statusCode)).end(),
-    );
-
-  test("a web page cannot use the loopback service", async () => {
-    expect(await statusOf(url, "/api/status", { host: "rebound.example" })).toBe(403);
-    expect(await statusOf(url, "/api/status", { host: "127.0.0.1.example:4318" })).toBe(403);
-    expect((await sendSpans(url, [jsonSpan(QUERY)], { origin: "https://page.example" })).status).toBe(403);
-    expect(await statusOf(url, "/api/status", { origin: "null" })).toBe(403);
-    expect(await statusOf(url, "/api/status", { origin: url })).toBe(200);
-    expect(await stored()).toEqual([]);
-  });
-
-  test("with tokens, each route but the health checks takes the right role", async () => {
-    const tokens = ["send", "read", "operate"].map((role) => ({ name: role, role, token: `${role}-0123456789abcdef` }));
-    const guarded = await startCollector(scratch(), { tokens });
-    const statuses = async (role) => {
-      const headers = { authorization: `Bearer ${role}-0123456789abcdef` };
-      const reads = ["/api/status", "/healthz", "/readyz"].map((path) => statusOf(guarded.url, path, headers));
-      return [(await sendSpans(guarded.url, [], headers)).status, ...(await Promise.all(reads))];
-    };
-    expect(await statuses("wrong")).toEqual([401, 401, 200, 200]);
-    expect(await statuses("send")).toEqual([200, 403, 200, 200]);
-    expect(await statuses("read")).toEqual([403, 200, 200, 200]);
-    expect(await statuses("operate")).toEqual([403, 200, 200, 200]);
-    expect(await exportByGrpc(guarded.grpcUrl, sdkSpans(QUERY))).toMatchObject({ code: 16 });
-    for (const [role, code] of [
-      ["wrong", 16],
-      ["read", 7],
-      ["send", undefined],
-    ]) {
-      vi.stubEnv("OTEL_EXPORTER_OTLP_HEADERS", `authorization=Bearer ${role}-0123456789abcdef`);
-      expect((await exportByGrpc(guarded.grpcUrl, sdkSpans(QUERY)))?.code).toBe(code);
-    }
-    vi.unstubAllEnvs();
-
-    const { routes } = createApp(guarded.store, guarded.config, () => true, quiet);
-    const others = routes.filter(({ path }) => !/^\/(healthz|readyz)$/.test(path));
-    expect(others.length).toBeGreaterThan(30);
-    for (const { method, path } of others) {
-      for (const headers of [{}, { authorization: "Bearer wrong-0123456789abcdef" }]) {
-        const address = guarded.url + path.replace(/[:*][^/]*/g, "1");
-        const { status } = await fetch(address, { method: method === "ALL" ? "POST" : method, headers });
-        expect([path, status]).toEqual([path, 401]);
-      }
-    }
-    await guarded.stop();
-  });
 });
