@@ -50,14 +50,14 @@ async function millisecondsUntil(isDone: () => Promise<boolean>): Promise<number
 }
 
 async function auditAfter({ store }: Service, change: () => void): Promise<Figure> {
-  const audits = (): Promise<{ bytes_read: number }[]> =>
-    store.selectFrom("prunewatch.file_audits").select("bytes_read").orderBy("id").execute();
+  const audits = (): Promise<{ path: string }[]> =>
+    store.selectFrom("prunewatch.file_audits").select("path").orderBy("id").execute();
   const first_audit_ms = await millisecondsUntil(async () => (await audits()).length >= FILES);
   change();
   const noticed_ms = await millisecondsUntil(async () => (await audits()).length > FILES);
   await sleep(2500);
   const later = (await audits()).slice(FILES);
-  const measured = { first_audit_ms, noticed_ms, files_read: later.length, bytes_read: later[0]?.bytes_read ?? 0 };
+  const measured = { first_audit_ms, noticed_ms, files_read: later.length };
   return {
     name: "service_1_of_1000_files_changed",
     measured,
